@@ -1,0 +1,1 @@
+"""Bug reproduction and regression suite for PyTorch's autograd hooks."""

@@ -1,0 +1,40 @@
+"""Hooks that are callable objects with no __name__ run like any other hook.
+
+The engine looked up the hook's name and left the error pending, so it surfaced
+in the next Python call. One hook shows nothing: it takes two. The report used
+detect_anomaly, but anomaly mode is not the cause.
+
+Issue: https://github.com/pytorch/pytorch/issues/37672
+Fix: https://github.com/pytorch/pytorch/pull/37785
+Variants: anomaly = on | off
+Bug: <1.6 raises "returned a result with an error set"
+Workaround: give the object a __name__ attribute.
+"""
+
+import torch
+
+
+class Double:
+    def __call__(self, grad):
+        return grad * 2
+
+
+def scenario(device, anomaly, hook=Double):
+    a = torch.ones(1, device=device, requires_grad=True)
+    b = torch.ones(1, device=device, requires_grad=True)
+    a.register_hook(hook())
+    b.register_hook(hook())
+
+    with torch.autograd.set_detect_anomaly(anomaly == "on"):
+        (a * b).backward()
+
+    got = a.grad.item(), b.grad.item()
+    assert got == (2, 2), f"gradients are {got}, expected (2, 2)"
+
+
+def workaround(device, anomaly):
+    class Named(Double):
+        def __init__(self):
+            self.__name__ = "double"
+
+    scenario(device, anomaly, hook=Named)
