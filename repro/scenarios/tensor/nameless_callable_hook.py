@@ -1,4 +1,4 @@
-"""Hooks that are callable objects with no __name__ run like any other hook.
+"""Hooks that are callable objects with no __name__ run under detect_anomaly.
 
 The engine looked up the hook's name and left the error pending, so it surfaced
 in the next Python call. One hook shows nothing: it takes two. The report used
@@ -6,9 +6,8 @@ detect_anomaly, but anomaly mode is not the cause.
 
 Issue: https://github.com/pytorch/pytorch/issues/37672
 Fix: https://github.com/pytorch/pytorch/pull/37785
-Variants: anomaly = on | off
 Bug: <1.6 raises "returned a result with an error set"
-Workaround: give the object a __name__ attribute.
+Workaround: give the object a __name__ attribute; even None will do.
 """
 
 import torch
@@ -19,22 +18,29 @@ class Double:
         return grad * 2
 
 
-def scenario(device, anomaly, hook=Double):
+def scenario(device):
     a = torch.ones(1, device=device, requires_grad=True)
     b = torch.ones(1, device=device, requires_grad=True)
-    a.register_hook(hook())
-    b.register_hook(hook())
+    a.register_hook(Double())
+    b.register_hook(Double())
 
-    with torch.autograd.set_detect_anomaly(anomaly == "on"):
+    with torch.autograd.detect_anomaly():
         (a * b).backward()
 
     got = a.grad.item(), b.grad.item()
     assert got == (2, 2), f"gradients are {got}, expected (2, 2)"
 
 
-def workaround(device, anomaly):
-    class Named(Double):
-        def __init__(self):
-            self.__name__ = "double"
+def workaround(device):
+    hook = Double()
+    hook.__name__ = None
+    a = torch.ones(1, device=device, requires_grad=True)
+    b = torch.ones(1, device=device, requires_grad=True)
+    a.register_hook(hook)
+    b.register_hook(hook)
 
-    scenario(device, anomaly, hook=Named)
+    with torch.autograd.detect_anomaly():
+        (a * b).backward()
+
+    got = a.grad.item(), b.grad.item()
+    assert got == (2, 2), f"gradients are {got}, expected (2, 2)"
