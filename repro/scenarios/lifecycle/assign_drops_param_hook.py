@@ -1,0 +1,34 @@
+"""A parameter's hook survives load_state_dict(assign=True), as it does a plain load.
+
+With assign, the module gets a new Parameter around the loaded tensor, and the hook
+stays on the old one. The docs warn of this for optimizers, but not for hooks.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/pull/102212
+Docs: https://pytorch.org/docs/stable/generated/torch.nn.Module.html
+Needs: torch.nn.Module.load_state_dict(assign)
+Limit: all raises AssertionError "gradient is [[1.0, 2.0]]"
+Effect: hook skipped
+Workaround: register the hook again from a load_state_dict post-hook.
+"""
+
+import torch
+
+
+def add_hook(layer):
+    layer.weight.register_hook(lambda grad: grad * 2)
+
+
+def scenario(device, dot_layer):
+    add_hook(dot_layer)
+
+    dot_layer.load_state_dict({"weight": torch.ones(1, 2, device=device)}, assign=True)
+    dot_layer(torch.tensor([1.0, 2.0], device=device)).backward()
+
+    got = dot_layer.weight.grad.tolist()
+    assert got == [[2, 4]], f"gradient is {got}, expected [[2, 4]]"
+
+
+def workaround(device, dot_layer):
+    dot_layer.register_load_state_dict_post_hook(lambda layer, keys: add_hook(layer))
+    scenario(device, dot_layer)
