@@ -1,0 +1,1 @@
+"""Builds, and running scripts on them: the only place that starts processes."""

@@ -1,0 +1,100 @@
+"""Run one script as __main__, and report on a descriptor of its own what happened to it.
+
+The worker calls `run` in a fork. For a fresh run it starts this file as a program.
+"""
+
+from __future__ import annotations
+
+import sys
+
+if __name__ == "__main__" and not getattr(sys.flags, "safe_path", False):
+    del sys.path[0]
+
+import contextlib
+import faulthandler
+import json
+import linecache
+import os
+import signal
+import traceback
+import types
+import warnings
+from typing import Any
+
+MAX_WARNINGS = 50
+MAX_TEXT = 50_000
+
+
+def send(report: int, **fields: object) -> None:
+    data = b"\n" + json.dumps(fields).encode() + b"\n"
+    with contextlib.suppress(OSError):  # the script may have closed every descriptor
+        while data:
+            data = data[os.write(report, data) :]
+
+
+def report_warnings(report: int) -> None:
+    show = warnings.showwarning
+    seen: set[str] = set()
+
+    def showwarning(message: Any, category: Any, *rest: Any, **options: Any) -> None:
+        text = f"{category.__name__}: {message}"[:2000]
+        if text not in seen and len(seen) < MAX_WARNINGS:
+            seen.add(text)
+            send(report, warning=text)
+        show(message, category, *rest, **options)
+
+    warnings.showwarning = showwarning
+
+
+def describe(error: BaseException) -> dict[str, object]:
+    frames = error.__traceback__.tb_next if error.__traceback__ else None
+    try:
+        message = str(error)
+    except Exception:
+        message = "<unprintable>"
+    return {
+        "type": type(error).__name__,
+        "message": message[:MAX_TEXT],
+        "traceback": "".join(traceback.format_exception(type(error), error, frames))[-MAX_TEXT:],
+        "frames": [[f.filename, f.lineno, f.name] for f in traceback.extract_tb(frames)][-200:],
+    }
+
+
+def run(request: dict[str, Any], report: int) -> int:
+    """The exit status that `python script.py` would have."""
+    path, source, pid = request["path"], request["source"], os.getpid()
+    main = types.ModuleType("__main__")
+    main.__file__ = path
+    sys.modules["_hookrepro_main"] = sys.modules["__main__"]  # keeps our own globals alive
+    sys.modules["__main__"] = main
+    sys.argv = [path, *request["args"]]
+    sys.path.insert(0, os.path.dirname(path))
+    # Tracebacks and TorchScript must read the text that runs, which may not be the file's.
+    linecache.cache[path] = (len(source), None, [f"{x}\n" for x in source.split("\n")], path)
+    faulthandler.enable(report)
+    faulthandler.register(signal.SIGUSR2, report)
+    report_warnings(report)
+    try:
+        if request["prelude"]:
+            exec(compile(request["prelude"], "<prelude>", "exec", dont_inherit=True), {})
+        exec(compile(source, path, "exec", dont_inherit=True), main.__dict__)
+    except SystemExit as stop:
+        if stop.code is None or isinstance(stop.code, int):
+            return (stop.code or 0) & 0xFF
+        error = describe(stop)
+    except BaseException as raised:
+        error = describe(raised)
+    else:
+        return 0
+    if os.getpid() == pid:  # not a fork that the script made
+        send(report, error=error)
+    with contextlib.suppress(Exception):
+        print(error["traceback"], end="", file=sys.__stderr__)
+    return 1
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1], encoding="utf-8") as file:
+        job = json.load(file)
+    os.set_inheritable(int(sys.argv[2]), False)
+    sys.exit(run(job, int(sys.argv[2])))
