@@ -1,0 +1,1 @@
+"""Scenarios as text: their claims, their scripts and their records."""

@@ -1,0 +1,52 @@
+"""The hookrepro command. A command's module is imported only when used, to start quickly."""
+
+import importlib
+import os
+import signal
+import sys
+
+import click
+
+from repro.errors import UsageError, did_you_mean
+
+COMMANDS = ("run", "list", "show", "export", "diff", "report", "triage", "minimize", "builds")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            raise UsageError(f'unknown command "{cmd_name}"{did_you_mean(cmd_name, COMMANDS)}')
+        command: click.Command = importlib.import_module(f"repro.commands.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="hookrepro")
+def hookrepro() -> None:
+    """Reproduce bugs in PyTorch's autograd hooks, on any torch release."""
+
+
+def main() -> None:
+    if os.name != "posix":
+        sys.exit("hookrepro needs Linux or macOS; on Windows, use WSL.")
+    # A kill then unwinds as Ctrl-C does, which saves records and removes half an install.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = hookrepro.main(prog_name="hookrepro", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = 2
+    except (UsageError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else error
+        click.echo(f"error: {message}", err=True)
+        status = 2
+    except OSError as error:  # a full disk, or a folder that cannot be written to
+        click.echo(f"error: {error}", err=True)
+        status = 2
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        status = 130
+    sys.exit(status or 0)

@@ -1,0 +1,43 @@
+"""hookrepro export"""
+
+from pathlib import Path
+
+import click
+
+from repro.catalogue.export import export, most_telling
+from repro.catalogue.loading import Catalogue, load_file
+from repro.errors import UsageError
+from repro.execution.script import DEVICES
+from repro.files import write_atomically
+from repro.reporting.progress import say
+
+
+@click.command("export")
+@click.argument("name", metavar="ID")
+@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write here.")
+@click.option("--device", type=click.Choice(DEVICES), help="The device that the script uses.")
+@click.option("--workaround", is_flag=True, help="Export the scenario's workaround instead.")
+def command(name: str, output: Path | None, device: str | None, workaround: bool) -> None:
+    """Print a scenario as one stand-alone script.
+
+    ID may name a variant, as in 'topic/name[hook=node]', or be a scenario's file.
+    """
+    word, bracket, variant = name.partition("[")
+    if word.endswith(".py"):
+        catalogue, scenario = load_file(Path(word))
+    else:
+        catalogue = Catalogue()
+        scenario = catalogue.get(word)
+    cases = catalogue.select(scenario.id + bracket + variant, device or scenario.devices[0])
+    if not cases:
+        raise UsageError(f"{scenario.id} runs only on {scenario.devices[0]}")
+    if workaround and not scenario.has_workaround_code:
+        raise UsageError(f"{scenario.id} has no workaround written as code")
+    case = most_telling(cases)
+    text = export(case, workaround=workaround).script.source
+    if output:
+        write_atomically(output, text)
+        others = "; ".join(other.variant for other in cases if other != case)
+        say(f"Wrote {case.key} to {output}." + (f" Other variants: {others}" if others else ""))
+    else:
+        click.echo(text, nl=False)

@@ -1,0 +1,82 @@
+"""pytest's --torch, --python and --device. A project opts in through `pytest_plugins`."""
+
+import pytest
+
+from repro.errors import UsageError
+from repro.execution.devices import parse_devices
+from repro.execution.script import DEVICES
+from repro.execution.targets import Target
+from repro.testing import session_of
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("hookrepro")
+    group.addoption(
+        "--torch", dest="hookrepro_torch", metavar="SPEC", help="torch releases, as 2.1,2.3"
+    )
+    group.addoption(
+        "--python",
+        dest="hookrepro_python",
+        metavar="PATH",
+        action="append",
+        help="an interpreter that has torch",
+    )
+    group.addoption(
+        "--device", dest="hookrepro_device", metavar="D", help="cpu, cuda or all (the default)"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for device in DEVICES:
+        config.addinivalue_line("markers", f"{device}: scenarios on this device")
+    try:
+        _devices(config)
+        session_of(config)
+    except UsageError as error:
+        pytest.exit(f"error: {error}", returncode=2)
+
+
+def pytest_report_header(config: pytest.Config) -> list[str]:
+    session = session_of(config)
+    return [*session.notes, f"torch: {', '.join(target.release for target in session.targets)}"]
+
+
+@pytest.fixture(scope="session")
+def hookrepro_target(request: pytest.FixtureRequest) -> Target:
+    target: Target = request.param
+    return target
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    names = metafunc.fixturenames
+    if "hookrepro_case" in names and "hookrepro_target" not in names:
+        names.append("hookrepro_target")
+    if "hookrepro_target" in names:
+        targets = session_of(metafunc.config).targets
+        ids = [target.release for target in targets]
+        metafunc.parametrize("hookrepro_target", targets, ids=ids, scope="session")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m reads the markers
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    devices, topics = _devices(config), set()
+    kept: list[pytest.Item] = []
+    dropped: list[pytest.Item] = []
+    for item in items:
+        case = item.callspec.params.get("hookrepro_case") if hasattr(item, "callspec") else None
+        if case:
+            topic = case.scenario.topic.replace("-", "_")
+            if topic not in topics:
+                topics.add(topic)
+                config.addinivalue_line("markers", f"{topic}: scenarios of this topic")
+            item.add_marker(topic)
+            item.add_marker(case.device)
+        (dropped if case and case.device not in devices else kept).append(item)
+    if dropped:
+        config.hook.pytest_deselected(items=dropped)
+        items[:] = kept
+
+
+def _devices(config: pytest.Config) -> tuple[str, ...]:
+    return parse_devices(config.getoption("hookrepro_device") or "all")

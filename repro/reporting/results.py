@@ -1,0 +1,183 @@
+"""The results of a run: one table with equal releases merged, then each surprise; or JSON."""
+
+import linecache
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import click
+from packaging.version import Version
+
+from repro.catalogue.export import export
+from repro.catalogue.loading import SCENARIOS
+from repro.catalogue.measuring import Result
+from repro.catalogue.scenario import Case
+from repro.catalogue.source import shown
+from repro.execution.outcome import Outcome
+from repro.releases import as_ranges
+
+Key = TypeVar("Key", bound=Hashable)
+MAX_NAME_COLUMN = 52
+
+
+def in_table_order(results: Iterable[Result]) -> list[Result]:
+    return sorted(results, key=lambda r: (r.key, r.subject.device, Version(r.release), r.python))
+
+
+def as_json(result: Result) -> dict[str, object]:
+    cell, verdict = result.cell, result.verdict
+    return {
+        "id": result.id,
+        "variant": result.subject.variant if isinstance(result.subject, Case) else "",
+        "torch": result.release,
+        "torch_version": cell.torch,
+        "python_version": cell.python,
+        "interpreter": result.python or None,
+        "device": result.subject.device,
+        "status": cell.outcome.status,
+        "signature": cell.outcome.signature and str(cell.outcome.signature),
+        "at_exit": cell.outcome.at_exit or None,
+        "warnings": cell.outcome.warnings,
+        "flaky": cell.flaky,
+        "verdict": verdict and verdict.kind,
+        "surprise": result.surprise,
+        "workaround": cell.workaround and cell.workaround.outcome.status,
+    }
+
+
+def where_it_failed(case: Case, outcome: Outcome) -> list[str]:
+    """The scenario's own line, and the command that exports it."""
+    lines = []
+    if origin := export(case).origin(outcome.line):
+        path, number = origin
+        lines.append(f"{shown(path)}:{number}: {linecache.getline(str(path), number).strip()}")
+    name = case.key
+    if not case.scenario.path.is_relative_to(SCENARIOS.resolve()):
+        name = name.replace(case.scenario.id, shown(case.scenario.path), 1)
+    device = "" if case.device == "cpu" else f" --device {case.device}"
+    return [*lines, f"export it: hookrepro export {shlex.quote(name)}{device}"]
+
+
+class Table:
+    def __init__(self, results: Sequence[Result]) -> None:
+        self._results = results
+        builds = sorted({(Version(r.release), r.python) for r in results})
+        repeated = Counter(release for release, _ in builds)
+        self._labels = {
+            (str(release), python): f"{release} ({python})"
+            if python and repeated[release] > 1
+            else str(release)
+            for release, python in builds
+        }
+        self._devices = {result.subject.device for result in results}
+
+    def lines(self) -> Iterator[str]:
+        rows = [("scenario", "torch", "result", "", "bold"), *self._rows()]
+        first = min(max(len(row[0]) for row in rows), MAX_NAME_COLUMN)
+        second = min(max(len(row[1]) for row in rows), 32)
+        third = max(len(row[2]) for row in rows)
+        room = max(shutil.get_terminal_size((160, 0)).columns - first - second - third - 6, 30)
+        for name, releases, result, detail, colour in rows:
+            if len(name) > first:
+                yield name
+                name = ""
+            detail = detail if len(detail) <= room else f"{detail[: room - 3]}..."
+            padded = result.ljust(third) if detail else result
+            styled = padded if colour == "bold" else click.style(padded, fg=colour)
+            line = f"{name:{first}}  {releases:{second}}  {styled}  {detail}".rstrip()
+            yield click.style(line, bold=True) if colour == "bold" else line
+        yield from self._surprises()
+        yield ""
+        yield self._summary()
+
+    def _ranges(self, results: Iterable[Result]) -> str:
+        chosen = {self._labels[result.release, result.python] for result in results}
+        return as_ranges(chosen, list(self._labels.values()))
+
+    def _name(self, result: Result, *, variant: bool = True) -> str:
+        name = result.key if variant else result.id
+        return name if self._devices == {"cpu"} else f"{name} ({result.subject.device})"
+
+    def _rows(self) -> Iterator[tuple[str, str, str, str, str]]:
+        for of_id in _grouped(self._results, lambda r: (r.id, r.subject.device)):
+            variants = _grouped(of_id, lambda r: r.key)
+            alike = len({tuple(map(_look, variant)) for variant in variants}) == 1
+            for variant in variants[:1] if alike else variants:
+                name = self._name(variant[0], variant=not alike or len(variants) == 1)
+                for group in _grouped(variant, _look):
+                    word, colour = _word(group[0])
+                    outcome = group[0].cell.outcome
+                    detail = str(outcome.signature) if outcome.failed else ""
+                    if outcome.status == "unsupported" and outcome.signature:
+                        detail = outcome.signature.message
+                    if outcome.at_exit:
+                        detail = f"(then {outcome.at_exit} at exit) {detail}"
+                    yield name, self._ranges(group), word, detail, colour
+                    name = ""
+
+    def _surprises(self) -> Iterator[str]:
+        notable = [
+            result
+            for result in self._results
+            if (result.surprise and result.cell.outcome.status != "unsupported")
+            or (result.verdict and result.verdict.kind == "fixed?")
+        ]
+        for group in _grouped(notable, lambda r: (r.key, r.subject.device, _look(r))):
+            result = group[0]
+            yield ""
+            yield click.style(f"{self._name(result)} on {self._ranges(group)}", bold=True)
+            yield from (f"  {line}" for line in _explain(result))
+
+    def _summary(self) -> str:
+        counts = Counter(
+            r.verdict.kind if r.verdict else r.cell.outcome.status for r in self._results
+        )
+        names = {"known": "failed as claimed", "skipped": "unsupported"}
+        parts = ", ".join(f"{n} {names.get(kind, kind)}" for kind, n in counts.most_common())
+        surprises = sum(result.surprise for result in self._results if result.verdict)
+        if not any(result.verdict for result in self._results):
+            return f"{parts}."
+        return f"{parts}. " + (f"Surprises: {surprises}." if surprises else "No surprises.")
+
+
+def _explain(result: Result) -> list[str]:
+    outcome, verdict, subject = result.cell.outcome, result.verdict, result.subject
+    if not isinstance(subject, Case) or verdict is None:
+        said = outcome.traceback or outcome.output.strip() or str(outcome)
+        return [_printable(line) for line in said.splitlines()[-15:]]
+    lines = [f"{verdict.kind}: {verdict.reason}"] if verdict.kind != "known" else []
+    if result.broken_workaround and result.cell.workaround:
+        lines.append(f"its workaround must pass, but: {result.cell.workaround.outcome}")
+    return [*lines, *where_it_failed(subject, outcome)]
+
+
+def _printable(line: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in line[:400])
+
+
+def _word(result: Result) -> tuple[str, str]:
+    status, verdict = result.cell.outcome.status, result.verdict
+    if result.broken_workaround:
+        return "WORKAROUND FAILS", "red"
+    if verdict and verdict.surprise:
+        return verdict.kind.upper(), "red"
+    if verdict and verdict.claim:
+        word = f"known {verdict.claim.kind.lower()}".replace("changed", "change")
+        return (word if verdict.kind == "known" else verdict.kind), "yellow"
+    return status, {"passed": "green", "unsupported": "bright_black"}.get(status, "red")
+
+
+def _look(result: Result) -> Hashable:
+    """Equal for results that belong on one row."""
+    outcome = result.cell.outcome
+    shape = outcome.signature.shape if outcome.failed and outcome.signature else None
+    return _word(result), shape, outcome.at_exit
+
+
+def _grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> list[list[Result]]:
+    groups: dict[Key, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return list(groups.values())

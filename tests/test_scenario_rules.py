@@ -1,0 +1,41 @@
+"""What every shipped scenario must look like. Needs no torch."""
+
+import ast
+
+import pytest
+
+from repro.catalogue.device_check import ignored_device
+from repro.catalogue.loading import Catalogue
+
+CATALOGUE = Catalogue()
+
+
+def breaches(scenario):
+    yield from ignored_device(scenario)
+    nodes = [
+        node
+        for source in (scenario.source, *scenario.fixtures.values())
+        for node in ast.walk(source.tree)
+    ]
+    asserts = [node for node in nodes if isinstance(node, ast.Assert)]
+    if not asserts:
+        yield "it asserts nothing"
+    yield from (f"the assert on line {a.lineno} has no message" for a in asserts if not a.msg)
+    if any(getattr(node, "attr", "") in ("__version__", "version_info") for node in nodes):
+        yield "it looks at a version"
+    kinds = {link.kind for link in scenario.references}
+    if not scenario.claims and "Docs" not in kinds:
+        yield "a contract cites its Docs"
+    if scenario.claims and not (kinds & {"Issue", "Fix"} or scenario.unreported):
+        yield "a claim cites an Issue or a Fix, or says `Issue: none found`"
+    if scenario.claims and not scenario.explanation:
+        yield "a claim explains its cause"
+    if any("AssertionError" in c.symptom.kinds for c in scenario.claims) and not scenario.effect:
+        yield "a failing assert needs an Effect"
+    if scenario.has_workaround_code and not scenario.workaround:
+        yield "workaround() needs a Workaround sentence"
+
+
+@pytest.mark.parametrize("scenario_id", CATALOGUE.paths)
+def test_scenario_keeps_the_rules(scenario_id):
+    assert list(breaches(CATALOGUE.get(scenario_id))) == []

@@ -1,0 +1,18 @@
+"""Every scenario, variant and device, on each build under test."""
+
+import pytest
+
+from repro.catalogue.loading import Catalogue
+from repro.execution.script import DEVICES
+from repro.testing import check
+
+CASES = [case for device in DEVICES for scenario in Catalogue() for case in scenario.cases(device)]
+
+
+@pytest.mark.parametrize(
+    ("hookrepro_case", "device", "dtype"),
+    [pytest.param(c, c.device, c.settings.get("dtype"), id=f"{c.key}-{c.device}") for c in CASES],
+    indirect=["device", "dtype"],
+)
+def test_scenario(hookrepro_case, device, dtype, build, request):
+    check(hookrepro_case, build, request)
