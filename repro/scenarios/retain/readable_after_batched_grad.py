@@ -1,0 +1,39 @@
+"""After autograd.grad with is_grads_batched, a retained .grad is None or can be read.
+
+The backward pass runs under vmap, and retain_grad stores the batched wrapper
+that it is given. Outside vmap that tensor has no storage. The gradient that
+autograd.grad returns is right.
+
+Issue: none found
+Needs: torch.autograd.grad(is_grads_batched)
+Bug: all raises RuntimeError "Tensor that doesn't have storage"
+Workaround: list the tensor among the inputs of autograd.grad in place of retain_grad.
+"""
+
+import torch
+
+
+def scenario(device):
+    weight = torch.ones(2, device=device, requires_grad=True)
+    hidden = weight * 2
+    hidden.retain_grad()
+    rows = torch.eye(2, device=device)
+
+    (jacobian,) = torch.autograd.grad(hidden * 3, weight, rows, is_grads_batched=True)
+
+    got = jacobian.tolist()
+    assert got == [[6, 0], [0, 6]], f"Jacobian is {got}, expected [[6, 0], [0, 6]]"
+    got = None if hidden.grad is None else hidden.grad.tolist()
+    allowed = [None, [3, 3], [[3, 0], [0, 3]]]  # nothing, the sum of the rows, or each row
+    assert got in allowed, f"retained gradient is {got}, expected one of {allowed}"
+
+
+def workaround(device):
+    weight = torch.ones(2, device=device, requires_grad=True)
+    hidden = weight * 2
+    rows = torch.eye(2, device=device)
+
+    grads = torch.autograd.grad(hidden * 3, [weight, hidden], rows, is_grads_batched=True)
+
+    got = grads[1].tolist()
+    assert got == [[3, 0], [0, 3]], f"gradient is {got}, expected [[3, 0], [0, 3]]"

@@ -1,0 +1,32 @@
+"""allow_mutation_on_saved_tensors protects a tensor that is changed through a slice of it.
+
+It finds the saved tensors to copy by the data pointer of the tensor being changed.
+A view with an offset has another pointer, so nothing is copied, and the usual
+check for in-place changes is off. A slice that starts at 0 works.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/pull/79056
+Needs: torch.autograd.graph.allow_mutation_on_saved_tensors
+Bug: all raises AssertionError "gradient is [6.0, 206.0]"
+Effect: wrong gradient
+Workaround: change the whole tensor, with a mask or an index, and not a slice of it.
+"""
+
+import torch
+
+
+def scenario(device, change=lambda tensor: tensor[1:].add_(100)):
+    weight = torch.full((2,), 3.0, device=device, requires_grad=True)
+
+    with torch.autograd.graph.allow_mutation_on_saved_tensors():
+        hidden = weight * 1
+        loss = (hidden * hidden).sum()
+        change(hidden)
+        loss.backward()
+
+    got = weight.grad.tolist()
+    assert got == [6, 6], f"gradient is {got}, expected [6, 6]"
+
+
+def workaround(device):
+    scenario(device, change=lambda tensor: tensor.add_(torch.tensor([0, 100], device=device)))

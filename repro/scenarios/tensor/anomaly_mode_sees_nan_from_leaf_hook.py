@@ -1,0 +1,33 @@
+"""Anomaly mode reports a NaN that a leaf's hook puts into the gradient.
+
+Anomaly mode checks what each node returns. A leaf's hook feeds AccumulateGrad,
+which returns nothing, so the NaN reaches .grad unseen. From any other tensor's
+hook it is caught, though blamed on the next node.
+
+Issue: none found
+Limit: all raises AssertionError "no error, and the gradient is nan"
+Effect: other
+Workaround: hook a view of the leaf, and compute with that view.
+"""
+
+import torch
+
+
+def scenario(device, alias=lambda tensor: tensor):
+    weight = torch.ones(1, device=device, requires_grad=True)
+
+    with torch.autograd.detect_anomaly():
+        hooked = alias(weight)
+        hooked.register_hook(lambda grad: grad / grad.norm())  # 0 / 0
+        try:
+            (hooked * 0).backward()
+        except RuntimeError as error:
+            outcome = str(error)
+        else:
+            outcome = f"no error, and the gradient is {weight.grad.item()}"
+
+    assert "returned nan values" in outcome, f"got {outcome}, expected an error about NaN"
+
+
+def workaround(device):
+    scenario(device, alias=lambda tensor: tensor.view_as(tensor))

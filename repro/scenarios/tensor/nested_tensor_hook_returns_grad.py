@@ -1,0 +1,30 @@
+"""A hook on a strided nested tensor can return a new gradient.
+
+The engine checks that the result has the gradient's sizes, and a strided nested
+tensor has none. A hook that returns None works. A fix was proposed, but the
+error remains.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/pull/110970
+Needs: torch.nested.nested_tensor
+Bug: all raises RuntimeError "NestedTensorImpl doesn't support sizes"
+Workaround: hook the padded, dense tensor.
+"""
+
+import torch
+
+
+def scenario(device, hook_padded=False):
+    rows = [torch.ones(1, device=device), torch.ones(2, device=device)]
+    nested = torch.nested.nested_tensor(rows, device=device, requires_grad=True)
+    padded = torch.nested.to_padded_tensor(nested, 0.0)
+    (padded if hook_padded else nested).register_hook(lambda grad: grad + grad)
+
+    padded.sum().backward()
+
+    got = [row.tolist() for row in nested.grad.unbind()]
+    assert got == [[2], [2, 2]], f"gradient is {got}, expected [[2], [2, 2]]"
+
+
+def workaround(device):
+    scenario(device, hook_padded=True)
