@@ -1,0 +1,45 @@
+"""batched_powerSGD_hook compresses the whole bucket as one square matrix.
+
+The mean gradient [4, 0, 0, 2] is diag(4, 2) as a square; its best rank-1 form drops
+the 2. The helper that orthogonalises asserts a batch of matrices, and this hook
+still passes it one matrix, so the first compressed step raises a bare AssertionError.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/pull/75157
+Docs: https://pytorch.org/docs/stable/ddp_comm_hooks
+Needs: torch.distributed.GradBucket
+Bug: >=1.12 raises RuntimeError "the hook failed an assertion at step 2"
+Workaround: use powerSGD_hook, which compresses layer by layer.
+"""
+
+import torch
+from torch.distributed.algorithms.ddp_comm_hooks.powerSGD_hook import (
+    PowerSGDState,
+    batched_powerSGD_hook,
+)
+from torch.nn.parallel import DistributedDataParallel as DDP
+
+
+def scenario(device, two_ranks):
+    def work(rank):
+        model = torch.nn.Linear(4, 1, bias=False).to(device)
+        ddp = DDP(model)
+        state = PowerSGDState(None, start_powerSGD_iter=2, use_error_feedback=False)
+        ddp.register_comm_hook(state, batched_powerSGD_hook)
+        x = torch.tensor([[8.0, 0, 0, 0], [0, 0, 0, 4.0]][rank], device=device)
+
+        for step in range(16):
+            ddp.zero_grad()
+            try:
+                ddp(x).backward()
+            except (AssertionError, RuntimeError) as error:  # the assertion has no message
+                if "AssertionError" not in repr(error):
+                    raise
+                raise RuntimeError(f"the hook failed an assertion at step {step}") from error
+
+        got, expected = model.weight.grad, torch.tensor([[4.0, 0, 0, 0]], device=device)
+        assert torch.allclose(got, expected, atol=1e-3), (
+            f"gradient is {got.tolist()}, expected {expected.tolist()}"
+        )
+
+    two_ranks(work)

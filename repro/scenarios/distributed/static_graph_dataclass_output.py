@@ -1,0 +1,43 @@
+"""With static_graph, the communication hook runs when the model returns a dataclass.
+
+The first step's reduction is queued by a node that DDP puts on the output tensors. It
+does not look inside a dataclass, so no reduction is queued and the ranks drift apart.
+
+Issue: https://github.com/huggingface/transformers/issues/25357
+Related: https://github.com/pytorch/pytorch/pull/93125
+Needs: torch.nn.parallel.DistributedDataParallel(static_graph)
+Bug: all raises AssertionError "gradient is 1.0 on rank 0"
+Effect: wrong gradient
+Workaround: return a tuple, a named tuple or a dict.
+"""
+
+import collections
+import dataclasses
+
+import torch
+from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
+from torch.nn.parallel import DistributedDataParallel as DDP
+
+
+@dataclasses.dataclass
+class Output:
+    loss: torch.Tensor
+
+
+def scenario(device, two_ranks, container=Output):
+    def work(rank):
+        model = torch.nn.Linear(1, 1, bias=False).to(device)
+        model.register_forward_hook(lambda module, args, output: container(output))
+        ddp = DDP(model, static_graph=True)
+        ddp.register_comm_hook(None, allreduce_hook)
+
+        ddp(torch.tensor([rank + 1.0], device=device)).loss.backward()
+
+        got = model.weight.grad.item()
+        assert got == 1.5, f"gradient is {got} on rank {rank}, expected 1.5"
+
+    two_ranks(work)
+
+
+def workaround(device, two_ranks):
+    scenario(device, two_ranks, container=collections.namedtuple("Output", "loss"))
