@@ -1,0 +1,30 @@
+"""Saving a tensor that has a hook warns that the hook is left out, and it is.
+
+warn_if_has_hooks, which torch.save calls, may also be called directly.
+
+Docs: https://docs.pytorch.org/docs/stable/generated/torch.Tensor.register_hook.html
+Variants: through = save | warn_if_has_hooks
+"""
+
+import io
+import warnings
+
+import torch
+from torch.utils.hooks import warn_if_has_hooks
+
+
+def scenario(device, through):
+    x = torch.ones(1, device=device, requires_grad=True)
+    x.register_hook(lambda grad: grad * 10)
+    file = io.BytesIO()
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        if through == "save":
+            torch.save(x, file)
+        else:
+            warn_if_has_hooks(x)
+
+    messages = " ".join(str(warning.message) for warning in caught)
+    expected = "will not be serialized"
+    assert expected in messages, f"warned {messages!r}, expected {expected!r}"
