@@ -6,7 +6,6 @@ The loss picks its targets by Hungarian matching, outside autograd. The backbone
 Docs: https://docs.pytorch.org/docs/stable/generated/torch.Tensor.register_hook.html
 Docs: https://pytorch.org/docs/stable/generated/torch.nn.Module.html
 Needs: torch.autograd.functional
-APIs: register_forward_hook, register_hook
 """
 
 

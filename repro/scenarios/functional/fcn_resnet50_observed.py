@@ -6,7 +6,6 @@ dilated, and it and the model both return dicts.
 Docs: https://docs.pytorch.org/docs/stable/generated/torch.Tensor.register_hook.html
 Docs: https://pytorch.org/docs/stable/generated/torch.nn.Module.html
 Needs: torch.autograd.functional, torchvision
-APIs: register_forward_hook, register_hook
 """
 
 

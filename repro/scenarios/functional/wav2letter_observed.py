@@ -6,7 +6,6 @@ is strided, and its input needs no gradient.
 Docs: https://docs.pytorch.org/docs/stable/generated/torch.Tensor.register_hook.html
 Docs: https://pytorch.org/docs/stable/generated/torch.nn.Module.html
 Needs: torch.autograd.functional
-APIs: register_forward_hook, register_hook
 """
 
 

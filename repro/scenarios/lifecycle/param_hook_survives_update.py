@@ -1,8 +1,8 @@
 """A parameter's hook still runs once, on the new gradient, after the parameter's values change.
 
 Each of these operations keeps the Parameter object, which is what holds the hook.
-A backward pass comes first, as in training; .double() then also has to replace the
-parameter's accumulator node.
+That includes .double(), which swaps only its data. A backward pass comes first, as
+in training.
 
 Docs: https://docs.pytorch.org/docs/stable/generated/torch.Tensor.register_hook.html
 Variants: update = copy_while_frozen | soft_update | load_state_dict | reinitialise | double
