@@ -1,0 +1,35 @@
+"""A full backward hook on a first layer runs without a warning.
+
+When no input requires a gradient, the hook runs as soon as grad_output is known,
+before the layer's own gradients exist. Newer releases warn about that, which stops
+programs that turn warnings into errors.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/pull/155339
+Needs: torch.nn.Module.register_full_backward_hook
+Changed: >=2.8 raises AssertionError "Full backward hook is firing"
+Effect: warning
+Workaround: make the input require a gradient.
+"""
+
+import warnings
+
+import torch
+from torch import nn
+
+
+def scenario(device, requires_grad=False):
+    layer = nn.Linear(1, 1).to(device)
+    layer.register_full_backward_hook(lambda module, grad_input, grad_output: None)
+    x = torch.ones(1, device=device, requires_grad=requires_grad)
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        layer(x).backward()
+
+    got = [str(w.message)[:30] for w in caught if "hook" in str(w.message)]
+    assert not got, f"warnings are {got}, expected none"
+
+
+def workaround(device):
+    scenario(device, requires_grad=True)

@@ -1,0 +1,37 @@
+"""register_backward_hook reports the gradient at the module's input.
+
+The hook is put on the last node that forward made, so grad_input belongs to that op,
+not to the module. It takes a forward with two ops. This is why the API is deprecated.
+
+Issue: https://github.com/pytorch/pytorch/issues/598
+Related: https://github.com/pytorch/pytorch/pull/46163
+Limit: all raises AssertionError "hook saw [3.0]"
+Effect: wrong gradient
+Workaround: use register_full_backward_hook from 1.8, or on any release a tensor hook on the input.
+"""
+
+import torch
+from torch import nn
+
+
+class TwoOps(nn.Module):
+    def forward(self, x):
+        return (x * 2) * 3
+
+
+def scenario(device):
+    module, seen = TwoOps(), []
+    module.register_backward_hook(lambda module, gin, gout: seen.append(gin[0].item()))
+
+    module(torch.ones(1, device=device, requires_grad=True)).backward()
+
+    assert seen == [6], f"hook saw {seen}, expected [6.0]"
+
+
+def workaround(device):
+    x, seen = torch.ones(1, device=device, requires_grad=True), []
+    x.register_hook(lambda grad: seen.append(grad.item()))
+
+    TwoOps()(x).backward()
+
+    assert seen == [6], f"hook saw {seen}, expected [6.0]"

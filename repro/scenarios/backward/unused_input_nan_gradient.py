@@ -1,0 +1,35 @@
+"""A full backward hook sends no gradient into an input that forward ignores.
+
+All inputs pass through one autograd Function, which turns the ignored input's missing
+gradient into zeros. Backward then enters a branch that it would have skipped, and zero
+times the infinite slope of sqrt at 0 is NaN. The hook itself does nothing.
+
+Issue: none found
+Needs: torch.nn.Module.register_full_backward_hook
+Bug: all raises AssertionError "gradient is nan"
+Effect: wrong gradient
+Workaround: pass the ignored input by keyword, which the hook does not wrap.
+"""
+
+import torch
+from torch import nn
+
+
+class First(nn.Module):
+    def forward(self, used, ignored):
+        return used * 2
+
+
+def scenario(device, by_keyword=False):
+    module = First()
+    module.register_full_backward_hook(lambda module, grad_input, grad_output: None)
+    x = torch.zeros(1, device=device, requires_grad=True)
+
+    output = module(x, ignored=x.sqrt()) if by_keyword else module(x, x.sqrt())
+    output.backward()
+
+    assert x.grad.item() == 2, f"gradient is {x.grad.item()}, expected 2"
+
+
+def workaround(device):
+    scenario(device, by_keyword=True)

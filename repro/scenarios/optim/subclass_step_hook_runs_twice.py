@@ -1,0 +1,45 @@
+"""A step hook runs once per step on an optimizer whose step calls super().step().
+
+Building an optimizer wraps its class's step with the code that runs hooks. Once any plain
+SGD has been built in the process, the base class is wrapped too, and both wrappers run.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/pull/89176
+Needs: torch.optim.Optimizer.register_step_post_hook
+Bug: all raises AssertionError "hook ran 2 times"
+Effect: other
+Workaround: hold the base optimizer as an attribute and step that, instead of inheriting its step.
+"""
+
+import torch
+from torch import nn
+
+
+class Custom(torch.optim.SGD):
+    def step(self):
+        super().step()
+
+
+def scenario(device, custom=Custom):
+    weight, calls = nn.Parameter(torch.ones(1, device=device)), []
+    weight.grad = torch.ones(1, device=device)
+    torch.optim.SGD([weight], lr=0.25)  # without this line the hook runs once
+    optimizer = custom([weight], lr=0.25)
+    optimizer.register_step_post_hook(lambda optimizer, args, kwargs: calls.append("post"))
+
+    optimizer.step()
+
+    assert weight.item() == 0.75, f"weight is {weight.item()}, expected 0.75"
+    assert len(calls) == 1, f"hook ran {len(calls)} times, expected 1"
+
+
+def workaround(device):
+    class Holding(torch.optim.Optimizer):
+        def __init__(self, params, lr):
+            super().__init__(params, {"lr": lr})
+            self.inner = torch.optim.SGD(self.param_groups, lr=lr)
+
+        def step(self):
+            self.inner.step()
+
+    scenario(device, custom=Holding)
