@@ -7,6 +7,8 @@ from repro.catalogue.scenario import DTYPES
 from repro.execution.script import DEVICES
 from repro.testing import session_of
 
+pytest_plugins = ["repro.pytest_plugin"]
+
 
 def pytest_configure(config):
     for topic in Catalogue().topics:

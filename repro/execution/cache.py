@@ -1,11 +1,13 @@
 """The cache of installed releases: where they lie, who is using them, and the disk budget."""
 
 import fcntl
+import glob
 import json
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -65,7 +67,9 @@ def finish(release: str, build: Build) -> None:
 
 
 def touch(release: str) -> None:
-    os.utime(folder_of(release) / MARKER)
+    now = time.time_ns()  # finer than the file system's own clock
+    with suppress(OSError):  # only the marker's owner may set its time
+        os.utime(folder_of(release) / MARKER, ns=(now, now))
 
 
 @contextmanager
@@ -108,6 +112,11 @@ def prune_wheels() -> None:
     ]
     for folder in (*unused, *wheels_folder().glob(".tmp*")):
         shutil.rmtree(folder, ignore_errors=True)
+    # uv must not find an entry that still points at one of them.
+    for entry in list(wheels_folder().glob("wheels-v*/**/*")) if unused else ():
+        if entry.is_symlink() and not entry.exists():
+            for stale in (entry, *entry.parent.glob(f"{glob.escape(entry.name)}.*")):
+                stale.unlink(missing_ok=True)
 
 
 def usage() -> int:

@@ -1,0 +1,151 @@
+"""The cache, with real uv and tiny local wheels in place of gigabytes of torch."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+from repro.errors import UsageError
+from repro.execution import cache, install, registry
+from repro.execution.matrix import Matrix
+from repro.execution.recipes import Recipe
+from repro.execution.runner import Runner
+from repro.execution.script import Script
+from repro.execution.targets import Target, choose_targets, release_targets
+
+MB = 10**6
+
+
+def make_wheel(folder, name, version, *, size=0, requires=()):
+    info = f"{name}-{version}.dist-info"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}/__init__.py", f"__version__ = '{version}'")
+        wheel.writestr(f"{name}/bulk", os.urandom(size))
+        wheel.writestr(
+            f"{info}/METADATA", metadata + "".join(f"Requires-Dist: {r}\n" for r in requires)
+        )
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{info}/RECORD", "")
+
+
+@pytest.fixture(autouse=True)
+def wheels(tmp_path, monkeypatch):
+    folder = tmp_path / "index"
+    folder.mkdir()
+    for release in ("2.1.2", "2.2.2", "2.3.1", "2.99.1"):
+        make_wheel(folder, "torch", release, size=4 * MB)
+    (tmp_path / "uv.toml").write_text(f"no-index = true\nfind-links = ['{folder}']\n")
+    monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
+    monkeypatch.setenv("HOOKREPRO_CACHE", str(tmp_path / "cache"))
+    python = "{}.{}".format(*sys.version_info)
+    monkeypatch.setattr(install, "find_python", lambda *_, **__: sys.executable)
+    monkeypatch.setattr(
+        install, "recipe_for", lambda r: Recipe((python,), (f"torch=={r}",), "torchvision", 0.004)
+    )
+    return folder
+
+
+def use(release, say=lambda _: None):
+    with Target(release).open(say) as build:
+        return build
+
+
+def test_the_size_is_said_once_even_when_two_install_at_once():
+    said = []
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: use("2.1.2", said.append), range(2))
+    assert first == second
+    assert [line for line in said if "GB" in line] == [said[0]]
+
+
+def test_the_least_recently_used_goes_and_its_space_comes_back(monkeypatch):
+    monkeypatch.setenv("HOOKREPRO_CACHE_GB", "0.011")
+    for release in ("2.1.2", "2.2.2", "2.1.2", "2.3.1"):
+        use(release)
+    assert cache.installed() == ["2.1.2", "2.3.1"]
+    assert cache.usage() < 11 * MB
+    assert use("2.2.2").version == "2.2.2"
+
+
+def test_a_build_in_use_is_not_evicted(monkeypatch):
+    monkeypatch.setenv("HOOKREPRO_CACHE_GB", "0")
+    with Target("2.1.2").open(print):
+        use("2.2.2")
+    assert cache.installed() == ["2.1.2", "2.2.2"]
+
+
+def test_a_wide_matrix_installs_runs_and_evicts(monkeypatch):
+    monkeypatch.setenv("HOOKREPRO_CACHE_GB", "0.006")
+    plan = [(target, "ab") for target in release_targets("2.1..2.3")]
+
+    def work(_, build):
+        script = Script("import torch; print(torch.__version__)")
+        return runner.run(script, build).output.strip(), len(cache.installed())
+
+    with Runner(fresh=True) as runner:
+        seen = sorted(result for _, _, result in Matrix(plan, work, runner, jobs=2, say=print))
+    assert seen == [(release, 1) for release in ("2.1.2", "2.2.2", "2.3.1") for _ in "ab"]
+
+
+def test_what_a_killed_install_left_is_never_used():
+    build = use("2.1.2")
+    (cache.folder_of("2.1.2") / cache.MARKER).unlink()
+    shutil.rmtree(next(cache.folder_of("2.1.2").glob("lib/*/site-packages/torch")))
+    assert cache.installed() == []
+    assert use("2.1.2") == build
+    subprocess.run([build.python, "-c", "import torch"], check=True)
+
+
+def test_a_failed_install_leaves_nothing(wheels):
+    (wheels / "torch-2.1.2-py3-none-any.whl").write_bytes(b"cut short")
+    with pytest.raises(UsageError, match=r"cannot install torch 2\.1\.2"):
+        use("2.1.2")
+    assert not cache.folder_of("2.1.2").exists()
+
+
+def test_a_full_disk_is_refused_before_the_download(monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=MB))
+    with pytest.raises(UsageError, match="free some space"):
+        use("2.1.2")
+    assert not cache.folder_of("2.1.2").exists()
+
+
+def test_a_release_newer_than_any_known_is_looked_up():
+    assert use(release_targets("2.99")[0].release).version == "2.99.1"
+    for absent in ("2.98", "2.1.7"):
+        with pytest.raises(UsageError, match="does not exist"):
+            release_targets(absent)
+
+
+def test_with_adds_a_package_and_leaves_the_interpreter_alone(wheels):
+    make_wheel(wheels, "extra", "1.0", requires=["torch>=2.3"])
+    python = use("2.1.2").python
+    before = sorted(python.parent.parent.rglob("*"))
+    script = Script("import extra, torch; print(torch.__version__)")
+    (target,) = choose_targets(None, [str(python)], print)
+    with Runner(fresh=True) as runner, target.open(print, ["extra"]) as build:
+        assert runner.run(script, build).output == "2.1.2\n"
+    assert sorted(python.parent.parent.rglob("*")) == before
+
+
+def test_add_list_and_remove(cli, tmp_path, monkeypatch):
+    python = use("2.1.2").python
+    monkeypatch.setenv("HOOKREPRO_CACHE", str(tmp_path / "other"))
+    assert cli("builds", "add", python).returncode == 0
+    assert json.loads(cli("builds", "list", "--json").stdout)["builds"][0]["torch"] == "2.1.2"
+    assert release_targets("2.1")[0].interpreter.python == python
+    assert release_targets("2.1", official=True)[0].interpreter is None
+    assert cli("builds", "remove", python).returncode == 0
+    assert (registry.added(), python.exists()) == ([], True)
+
+
+def test_format_1_of_the_list_of_builds_opens(write):
+    write("cache/builds.json", '{"format": 1, "builds": [{"python": "/envs/a/bin/python"}]}')
+    assert list(map(str, registry.added())) == ["/envs/a/bin/python"]

@@ -1,0 +1,175 @@
+"""Whatever a script does becomes its outcome and touches nothing else. All processes are real."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from repro.execution.runner import Runner
+from repro.execution.script import Script
+
+HEALTHY = Script(
+    "import torch\n"
+    "x = torch.ones(1, requires_grad=True)\n"
+    "torch.nn.Sequential()(x * 2).backward()\n"
+    "assert x.grad.item() == 2"
+)
+DEADLOCK = "import threading\nlock = threading.Lock()\nlock.acquire()\nlock.acquire()"
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "kind", "line"),
+    [
+        ("import ctypes\nctypes.string_at(0)", "crashed", "SIGSEGV", 2),
+        ("import os\nos.abort()", "crashed", "SIGABRT", 2),
+        (DEADLOCK, "hung", "hang", 4),
+        ("import time\nwhile True: time.sleep(0.01)", "hung", "hang", 2),
+        ("while True: sum(range(99))", "timeout", "timeout", 1),
+        ("import os\nos.kill(os.getpid(), 19)", "hung", "hang", None),
+        ("input()", "failed", "EOFError", 1),
+        ("raise SystemExit(3)", "failed", "exit 3", None),
+        ("raise SystemExit('why')", "failed", "SystemExit", 1),
+        ("raise SystemExit(77)", "unsupported", "unsupported", None),
+        ("def broken(:", "failed", "SyntaxError", None),
+        ("import os\nos.closerange(0, 999)\n1 / 0", "failed", "exit 1", None),
+        ("import os\nos.killpg(0, 9)", "crashed", "SIGKILL", None),
+    ],
+)
+def test_a_disaster_is_only_that_scripts_outcome(runner, build, source, status, kind, line):
+    outcome = runner.run(Script(source), build, timeout=1 if kind in ("hang", "timeout") else None)
+    assert (outcome.status, outcome.signature.kind, outcome.line) == (status, kind, line)
+    assert runner.run(HEALTHY, build).status == "passed"
+
+
+def test_a_script_that_kills_its_worker(runner, build):
+    outcome = runner.run(Script("import os, time\nos.kill(os.getppid(), 9)\ntime.sleep(99)"), build)
+    assert outcome.status == "crashed"
+    assert runner.run(HEALTHY, build).status == "passed"
+
+
+def test_only_the_end_of_100_mb_of_output_is_kept(runner, build):
+    outcome = runner.run(Script("for _ in range(100): print('x' * 10**6)\nprint('end')"), build)
+    assert outcome.status == "passed"
+    assert outcome.output.endswith("end\n")
+    assert len(outcome.output) <= 65536
+
+
+def test_runaway_memory_is_stopped(build, monkeypatch):
+    monkeypatch.setenv("HOOKREPRO_MEMORY_GB", "0.3")
+    hog = "import time\nkept = []\nfor _ in range(150): kept.append(b'x' * 10**7); time.sleep(0.01)"
+    with Runner(fresh=True) as runner:
+        assert str(runner.run(Script(hog), build)) == "crashed: out of memory"
+        assert runner.run(Script("pass"), build).status == "passed"
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+@pytest.mark.parametrize("detach", [False, True])
+def test_a_leftover_child_is_killed(runner, build, detach, fresh):
+    source = (
+        f"import subprocess as s\nprint(s.Popen(['sleep', '999'], start_new_session={detach}).pid)"
+    )
+    outcome = runner.run(Script(source), build, fresh=fresh)
+    assert outcome.status == "passed"
+    wait_until(lambda: gone(int(outcome.output.split()[0])), 10)
+
+
+def test_global_state_does_not_leak(runner, build):
+    leak = (
+        "import torch\ntorch.set_grad_enabled(False)\n"
+        "if hasattr(torch.nn.modules.module, 'register_module_forward_hook'):\n"
+        "    torch.nn.modules.module.register_module_forward_hook(lambda *a: 1 / 0)"
+    )
+    assert runner.run(Script(leak), build).status == "passed"
+    assert runner.run(HEALTHY, build).status == "passed"
+
+
+def test_forks_do_not_share_random_numbers(runner, build):
+    script = Script("import torch, random\nprint(torch.rand(3).tolist(), random.random(), sep='|')")
+    first, second = (runner.run(script, build).output.split("|") for _ in range(2))
+    assert first[0] != second[0]
+    assert first[1] != second[1]
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_a_script_runs_as_python_would_run_it(runner, build, write, fresh):
+    write("neighbour.py", "VALUE = 7")
+    source = (
+        "import atexit, sys, warnings, neighbour\natexit.register(print, 'bye')\n"
+        "print(__name__, sys.argv[1:], neighbour.VALUE)\nwarnings.warn('careful')"
+    )
+    path = write("repro.py", source)
+    outcome = runner.run(Script(source, path, ("-x",)), build, fresh=fresh)
+    assert outcome.output.startswith("__main__ ['-x'] 7\n")
+    assert outcome.output.endswith("bye\n")
+    assert outcome.warnings == ("UserWarning: careful",)
+    assert sorted(file.name for file in path.parent.iterdir()) == ["neighbour.py", "repro.py"]
+
+
+def test_fresh_shows_a_crash_at_exit(runner, build):
+    source = "import os\nclass A:\n    def __del__(self, abort=os.abort): abort()\na = A()\n"
+    assert runner.run(Script(source), build, fresh=True).status == "crashed"
+    outcome = runner.run(Script(source + "1 / 0"), build, fresh=True)
+    assert (outcome.signature.kind, outcome.at_exit) == ("ZeroDivisionError", "SIGABRT")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity")
+def test_a_busy_machine_does_not_make_a_slow_script_hang(runner, build):
+    pin = f"import os, time\nos.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])\n"
+    spin = pin + "while time.process_time() < 20: pass"
+    hogs = [
+        subprocess.Popen([sys.executable, "-c", spin], start_new_session=True) for _ in range(6)
+    ]
+    try:
+        slow = Script(pin + "while time.process_time() < 0.4: pass", sleep_limit=0.5)
+        outcome = runner.run(slow, build, timeout=1)
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+    assert outcome.status == "passed"
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_ending_the_tool_leaves_no_process(build, write, sent):
+    script = write(
+        "stays.py",
+        """
+        import pathlib, subprocess, time
+        subprocess.Popen(["sleep", "999"], start_new_session=True)
+        pathlib.Path(__file__).with_name("started").touch()
+        time.sleep(999)
+        """,
+    )
+    command = [sys.executable, "-m", "repro", "run", script, "--python", build.python, "--fresh"]
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's & ignores it
+    ) as tool:
+        wait_until(script.with_name("started").exists)
+        below = psutil.Process(tool.pid).children(recursive=True)
+        scratch = Path(below[0].cmdline()[-1])
+        tool.send_signal(sent)
+        assert b"Traceback" not in tool.communicate()[1]
+    assert len(below) == 3
+    wait_until(lambda: all(gone(process.pid) for process in below), 30)
+    assert not scratch.exists()
