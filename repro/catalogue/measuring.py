@@ -157,7 +157,8 @@ class Measurement:
     def _run(self, script: Script, code: str, build: Build) -> Cell:
         outcome, flaky = self._runner.run(script, build), False
         if outcome.failed and self._records:
-            flaky = not outcome.same_as(self._runner.run(script, build, fresh=True))
+            again = self._runner.run(replace(script, quit_on_error=True), build, fresh=True)
+            flaky = not outcome.same_as(again)
         # A run over many builds holds every result, so only what will be shown is kept.
         if code or not outcome.failed:
             outcome = replace(outcome, output="", traceback="", frames=())

@@ -20,3 +20,5 @@ class Script:
     """Code to run first, in the same process and a namespace of its own."""
     sleep_limit: float | None = None
     """Seconds of unbroken sleep that count as a hang, where that is less than the timeout."""
+    quit_on_error: bool = False
+    """In a fresh run, skip the interpreter's slow shutdown once an exception has settled things."""

@@ -103,6 +103,7 @@ class Worker:
                 args=script.args,
                 cwd=script.cwd and str(script.cwd.absolute()),
                 prelude=script.prelude,
+                quit_on_error=script.quit_on_error,
                 fresh=fresh,
             )
             while "exit" not in (event := self._receive(TICK) or {}):

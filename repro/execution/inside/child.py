@@ -90,6 +90,8 @@ def run(request: dict[str, Any], report: int) -> int:
         send(report, error=error)
     with contextlib.suppress(Exception):
         print(error["traceback"], end="", file=sys.__stderr__)
+    if request.get("quit_on_error"):
+        os._exit(1)
     return 1
 
 
