@@ -39,6 +39,7 @@ _BY_AREA = {
 HOOK_APIS = {name: area for area, names in _BY_AREA.items() for name in names.split()}
 
 _NODE = re.compile(r"grad_fn|next_functions|get_gradient_edge|node|accumulat|(^|_)acc($|_)", re.I)
+_SAVED = re.compile(r"saved|(^|_)raw($|_)", re.I)
 _OPTIMIZER = re.compile(r"optim|(^|_|\.)opt($|_|\d)|sgd|adam", re.I)
 
 
@@ -55,6 +56,9 @@ def api_of(node: ast.AST) -> str | None:
         case ast.Attribute(value=receiver, attr=name) if name in HOOK_APIS:
             if name == "register_hook" and _NODE.search(ast.unparse(receiver)):
                 return "grad_fn.register_hook"
+            # Many libraries have a register_hooks of their own; torch's is on a saved tensor.
+            if name == "register_hooks" and not _SAVED.search(ast.unparse(receiver)):
+                return None
             if f"optimizer.{name}" in HOOK_APIS and _OPTIMIZER.search(ast.unparse(receiver)):
                 return f"optimizer.{name}"
         case ast.Name(id=name) | ast.alias(name=name) if name in HOOK_APIS:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -86,6 +87,15 @@ class Records:
         cell = record.cells.get(case.key) if record else None
         return cell if cell and cell.code == self._hash(case, False) else None
 
+    def cells(self, case: Case) -> dict[str, Cell | None]:
+        """The same as `cell`, for every release at once."""
+        key, code, found = case.key, self._hash(case, False), {}
+        for release in self.releases(case.device):
+            record = self.get(release, case.device)
+            cell = record.cells.get(key) if record else None
+            found[release] = cell if cell and cell.code == code else None
+        return found
+
     def workaround_cell(self, case: Case, release: str) -> Cell | None:
         cell = self.cell(case, release)
         if cell and cell.workaround and case.scenario.has_workaround_code:
@@ -94,12 +104,17 @@ class Records:
 
     def statuses(self, scenario: Scenario, device: str = "cpu") -> dict[str, str]:
         """By release: the worst status among its variants, or "not measured"."""
-        cases, found = scenario.cases(device), {}
-        for release in self.releases(device) if cases else ():
-            cells = [self.cell(case, release) for case in cases]
-            each = [cell.outcome.status if cell else NOT_MEASURED for cell in cells]
-            found[release] = min(each, key=WORST_FIRST.index)
+        found: dict[str, str] = {}
+        for case in scenario.cases(device):
+            for release, cell in self.cells(case).items():
+                status = cell.outcome.status if cell else NOT_MEASURED
+                if found.setdefault(release, status) != status:
+                    found[release] = min(found[release], status, key=WORST_FIRST.index)
         return found
+
+    def remember(self, hashes: Mapping[tuple[Case, bool], str]) -> None:
+        """Take code hashes that were worked out earlier. True marks a workaround's."""
+        self._hashes.update(hashes)
 
     def save(
         self, release: str, device: str, cells: Mapping[str, Cell], *, only: Collection[str] = ()
@@ -164,18 +179,22 @@ def dump_record(record: Record) -> str:
 
 
 def _read_cell(stored: dict[str, Any], torch: str, python: str) -> Cell:
-    status, signature = stored["status"], stored.get("signature")
-    if status not in _STATUSES:
-        raise ValueError(f"{status!r} is not a status")
-    warnings = tuple(map(str, stored.get("warnings", ())))
     return Cell(
         stored["code"],
-        Outcome(status, Signature.parse(signature) if signature else None, warnings),
+        _read_outcome(stored["status"], stored.get("signature"), *stored.get("warnings", ())),
         stored.get("torch", torch),
         stored.get("python", python),
         stored.get("flaky", False),
         _read_cell(stored["workaround"], torch, python) if "workaround" in stored else None,
     )
+
+
+@lru_cache(maxsize=4096)  # most cells repeat another's outcome
+def _read_outcome(status: Status, signature: str | None, *warnings: str) -> Outcome:
+    if status not in _STATUSES:
+        raise ValueError(f"{status!r} is not a status")
+    parsed = Signature.parse(signature) if signature else None
+    return Outcome(status, parsed, tuple(map(str, warnings)))
 
 
 def _dump_cell(cell: Cell, record: Record) -> dict[str, object]:

@@ -1,0 +1,119 @@
+"""hookrepro diff"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from repro.catalogue.archive import Archive
+from repro.catalogue.comparing import Side, compare
+from repro.catalogue.readings import read
+from repro.catalogue.scenario import Scenario
+from repro.commands import lookup, options
+from repro.errors import UsageError
+from repro.reporting import changes
+from repro.reporting.progress import say, track
+
+
+@click.command("diff")
+@click.argument("names", metavar="A B", nargs=2)
+@lookup.api_option
+@click.option(
+    "--uses",
+    "trees",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    multiple=True,
+    help="Only the hook APIs that this source tree or file calls. May repeat.",
+)
+@lookup.device_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    help="[default: text]",
+)
+@options.json_option
+@options.jobs_option
+@options.timeout_option
+@lookup.takes_archive
+def command(
+    archive: Archive,
+    names: tuple[str, str],
+    apis: frozenset[str],
+    trees: tuple[Path, ...],
+    device: str,
+    form: str,
+    as_json: bool,
+    jobs: int | None,
+    timeout: float,
+) -> None:
+    """Say what changes for hooks from build A to build B, worst first.
+
+    A release is answered from the records, with no torch and no network. An interpreter's path is
+    measured now.
+    """
+    scenarios = [
+        s for s in archive.scenarios if device in s.devices and (not apis or apis & s.apis)
+    ]
+    # Releases first, so that a missing record is reported before minutes of measuring.
+    sides = {name: _recorded(archive, name, device) for name in names if not _is_interpreter(name)}
+    uses = None
+    if trees:
+        from repro.catalogue.uses import uses_in
+
+        uses = uses_in(list(trees))
+        scenarios = [scenario for scenario in scenarios if scenario.apis & uses.apis.keys()]
+        for file in uses.unparsed:
+            say(f"Left out {file}, which cannot be parsed.")
+    if paths := [name for name in dict.fromkeys(names) if name not in sides]:
+        sides.update(_measured(paths, scenarios, device, jobs, timeout))
+    comparison = compare(scenarios, sides[names[0]], sides[names[1]], device)
+    spec = ",".join(dict.fromkeys(sides[name].release for name in names if name not in paths))
+    answer = changes.Answer(comparison, apis, uses, spec and archive.how_to_record(spec, device))
+    if as_json or form == "json":
+        options.print_json(**answer.as_json())
+    else:
+        click.echo("\n".join(answer.markdown() if form == "markdown" else answer.text()))
+
+
+def _is_interpreter(name: str) -> bool:
+    return "/" in name or name.startswith("python") or Path(name, "bin", "python").exists()
+
+
+def _recorded(archive: Archive, name: str, device: str) -> Side:
+    try:
+        release = archive.release(name, device)
+    except UsageError as error:
+        raise UsageError(f"{error}. An interpreter's path works too") from error
+    archive.records.get(release, device)  # a damaged one is refused even when nothing is selected
+    return Side(release, release, lambda scenario: archive.readings(scenario, release, device))
+
+
+def _measured(
+    paths: Sequence[str],
+    scenarios: Sequence[Scenario],
+    device: str,
+    jobs: int | None,
+    timeout: float,
+) -> dict[str, Side]:
+    # Imported here, since they take longer to load than a recorded answer takes in all.
+    from repro.catalogue.measuring import Measurement
+    from repro.execution.matrix import default_jobs
+    from repro.execution.runner import Runner
+    from repro.execution.targets import Target, interpreter_target
+
+    def side(path: str, target: Target) -> Side:
+        with Runner(timeout=timeout) as runner:
+            run = Measurement(cases, [target], runner, jobs=jobs or default_jobs(), say=say)
+            cells = {r.subject: r.cell for r in track(run, len(run), f"Measuring {path}")}
+        return Side(
+            f"{target.release} ({path})",
+            target.release,
+            lambda s: [read(case, target.release, cells.get(case)) for case in s.cases(device)],
+        )
+
+    cases = [case for scenario in scenarios for case in scenario.cases(device)]
+    targets = {path: interpreter_target(path) for path in paths}
+    return {path: side(path, target) for path, target in targets.items()}

@@ -1,0 +1,163 @@
+"""Scenarios in the terminal: a row each for `list`, and a page for `show`."""
+
+import shlex
+import shutil
+import sys
+import textwrap
+from collections.abc import Hashable, Iterator, Sequence
+
+import click
+
+from repro.catalogue.archive import Archive
+from repro.catalogue.export import export, most_telling
+from repro.catalogue.readings import Reading, read
+from repro.catalogue.records import NOT_MEASURED
+from repro.catalogue.scenario import Case, Scenario
+from repro.catalogue.source import shown
+from repro.execution.outcome import FAILURES
+from repro.releases import as_ranges
+
+MAX_COLUMNS = (52, 14, 26)
+COLOURS = {"passed": "green", "unsupported": "bright_black", NOT_MEASURED: "bright_black"}
+COLOURS |= {"unexpected": "red", "bug": "red", "changed": "blue", "limit": "yellow"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
+    """Folded on a terminal only, so that in a pipe one fact stays on one line."""
+    if not sys.stdout.isatty():
+        return [first + text]
+    return textwrap.wrap(
+        text,
+        max(min(shutil.get_terminal_size().columns, 120), len(first) + 30),
+        initial_indent=first,
+        subsequent_indent=" " * len(first) if rest is None else rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [first]
+
+
+def as_json(scenario: Scenario, archive: Archive) -> dict[str, object]:
+    return {
+        "id": scenario.id,
+        "title": scenario.title,
+        "links": scenario.links,
+        "kinds": [kind.lower() for kind in scenario.kinds],
+        "claims": [str(claim) for claim in scenario.claims],
+        "apis": sorted(scenario.apis),
+        "variants": dict(scenario.variants),
+        "workaround": scenario.workaround or None,
+        "recorded": archive.recorded(scenario),
+    }
+
+
+def table(scenarios: Sequence[Scenario], archive: Archive, device: str) -> Iterator[str]:
+    rows = [("scenario", "kind", "fails on", "expected behaviour")]
+    rows += [
+        (s.id, ", ".join(s.kinds).lower(), _fails_on(s, archive, device), s.title)
+        for s in scenarios
+    ]
+    widths = [min(max(len(row[i]) for row in rows), most) for i, most in enumerate(MAX_COLUMNS)]
+    narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < sum(widths) + 66
+    for number, (*cells, title) in enumerate(rows):
+        start = "  ".join(map(str.ljust, cells, widths))
+        if number == 0:
+            yield click.style(start.rstrip() if narrow else f"{start}  {title}", bold=True)
+        elif narrow:
+            yield start.rstrip()
+            yield from (click.style(line, dim=True) for line in wrapped(title, "    "))
+        else:
+            yield _beside(start, title)
+    yield ""
+    yield f"{count(len(scenarios), 'scenario')}. `hookrepro show ID` explains one."
+
+
+def _beside(start: str, title: str) -> str:
+    room = shutil.get_terminal_size().columns - len(start) - 2 if sys.stdout.isatty() else 10**6
+    return f"{start}  {textwrap.shorten(title, max(room, 20), placeholder='...')}"
+
+
+def _fails_on(scenario: Scenario, archive: Archive, device: str) -> str:
+    if device not in scenario.devices:
+        return f"({scenario.devices[0]} only)"
+    statuses = archive.records.statuses(scenario, device)
+    missing = sum(status == NOT_MEASURED for status in statuses.values())
+    if missing == len(statuses):
+        return f"({NOT_MEASURED})"
+    failing = {release for release, status in statuses.items() if status in FAILURES}
+    ranges = as_ranges(failing, list(statuses)) or "none"
+    return f"{ranges} ({missing} {NOT_MEASURED})" if missing else ranges
+
+
+def page(cases: Sequence[Case], archive: Archive) -> Iterator[str]:
+    scenario, case = cases[0].scenario, most_telling(cases)
+    yield click.style(scenario.id, bold=True)
+    yield from wrapped(scenario.title)
+    if scenario.explanation:
+        yield from ("", scenario.explanation)
+    fields = [(link.kind, link.url) for link in scenario.references]
+    fields += [("Issue", "none found")] * scenario.unreported
+    fields += [(claim.kind, claim.text) for claim in scenario.claims]
+    fields += [
+        ("Effect", scenario.effect),
+        ("APIs", ", ".join(sorted(scenario.apis))),
+        ("Needs", ", ".join(dict.fromkeys(map(str, scenario.needs)))),
+        ("Workaround", scenario.workaround),
+    ]
+    yield ""
+    for name, value in fields:
+        yield from wrapped(value, f"{name + ':':12}") if value else ()
+    for device in scenario.devices:
+        yield from _recorded([each for each in cases if each.device == device], archive)
+    yield from ("", click.style(f"Code: {shown(scenario.path)}", bold=True), "")
+    lines = scenario.source.text.split("\n")[scenario.source.blocks[0].first_line - 1 :]
+    yield textwrap.indent("\n".join(lines).rstrip(), "    ")
+    name = case.key if archive.catalogue.shipped else _by_path(case)
+    pasted = f", with {', '.join(scenario.fixtures)} pasted in" if scenario.fixtures else ""
+    size = len(export(case).script.source.splitlines())
+    yield from ("", f"As one script of {size} lines{pasted}: hookrepro export {shlex.quote(name)}")
+
+
+def _by_path(case: Case) -> str:
+    return case.key.replace(case.scenario.id, shown(case.scenario.path), 1)
+
+
+def _recorded(cases: Sequence[Case], archive: Archive) -> Iterator[str]:
+    device = cases[0].device
+    releases = archive.records.releases(device)
+    if not releases:
+        if device == cases[0].scenario.devices[0]:
+            yield from ("", f"Not measured on {device}: `{archive.how_to_record('all', device)}`")
+        return
+    alike: dict[tuple[tuple[str, str, str], ...], list[str]] = {}
+    for case in cases:
+        alike.setdefault(tuple(_rows(case, archive)), []).append(case.variant)
+    width = min(max(len(row[0]) for rows in alike for row in rows), 34)
+    for rows, variants in alike.items():
+        which = f" [{'; '.join(variants)}]" if variants[0] else ""
+        yield from ("", click.style(f"Recorded on {device}{which}", bold=True))
+        for ranges, label, message in rows:
+            start = f"  {ranges:{width}}  "
+            text = "\n".join(wrapped(message, f"{start}{label:11}  ")).rstrip()
+            yield start + text[len(start) :].replace(label, click.style(label, COLOURS[label]), 1)
+
+
+def _rows(case: Case, archive: Archive) -> Iterator[tuple[str, str, str]]:
+    """Releases that behave alike share a row, which quotes the newest one's message."""
+    cells = archive.records.cells(case)
+    groups: dict[Hashable, dict[str, Reading]] = {}
+    for release, cell in cells.items():
+        reading = read(case, release, cell)
+        other = archive.records.workaround_cell(case, release)
+        shape = reading.signature.shape if reading.failed and reading.signature else reading.absent
+        look = reading.label, shape, reading.flaky, other and other.outcome.status
+        groups.setdefault(look, {})[release] = reading
+    for group in groups.values():
+        release, reading = list(group.items())[-1]
+        message = reading.message
+        if other := archive.records.workaround_cell(case, release):
+            message += f" [workaround {other.outcome.status}]"
+        yield as_ranges(group, list(cells)), reading.label, message

@@ -1,0 +1,176 @@
+"""The static site: one page for each device, which holds its own styles, code and data."""
+
+import base64
+import hashlib
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from repro.catalogue.archive import Archive
+from repro.catalogue.comparing import KINDS, Change, change_in, comparable, warning_identity
+from repro.catalogue.export import export, most_telling
+from repro.catalogue.readings import Reading, worst_label
+from repro.catalogue.scenario import Scenario
+from repro.catalogue.searching import PHRASE_WORDS, SHARED
+from repro.catalogue.source import shown
+from repro.errors import UsageError
+from repro.files import write_atomically
+from repro.reporting.changes import apis_moved, stands_alone, tag_of
+
+PAGE = Path(__file__).parent / "page"
+SCRIPTS = ("base.js", "grid.js", "compare.js", "detail.js", "main.js")
+# By label: the sign that tells it apart without colour, and what it means.
+MARKS = {
+    "passed": ("✓", "behaves as expected"),
+    "bug": ("✕", "fails through a defect"),
+    "changed": ("Δ", "differs on purpose"),
+    "limit": ("!", "fails by design"),
+    "unexpected": ("!!", "fails in a way that no claim describes"),
+    "unsupported": ("\N{EN DASH}", "the release lacks an API"),
+    "not measured": ("?", "no record for the current code"),
+}
+
+State = tuple[Reading, ...]
+
+
+@dataclass(frozen=True)
+class Row:
+    scenario: Scenario
+    states: list[State]
+    """By release: the reading of each variant."""
+
+    @property
+    def cells(self) -> list[tuple[str, bool]]:
+        """Each one's label, and whether it holds for only some of the variants."""
+        return [
+            (worst_label(state), any(r.failed for r in state) and not all(r.failed for r in state))
+            for state in self.states
+        ]
+
+
+def write_site(archive: Archive, folder: Path) -> list[Path]:
+    """The pages that were written, index.html first."""
+    devices = archive.devices
+    if not devices:
+        raise UsageError(
+            f"there are no records in {shown(archive.records.folder)}; measure some with "
+            f"`{archive.how_to_record('2.1,latest', 'cpu')}`"
+        )
+    names = {on: "index.html" if on == devices[0] else f"{on}.html" for on in devices}
+    pages = {folder / name: _page(archive, device, names) for device, name in names.items()}
+    for path, text in pages.items():
+        write_atomically(path, text)
+    return list(pages)
+
+
+def _page(archive: Archive, device: str, names: dict[str, str]) -> str:
+    releases = archive.records.releases(device)
+    rows = [
+        Row(scenario, [archive.readings(scenario, release, device) for release in releases])
+        for scenario in archive.scenarios
+        if device in scenario.devices
+    ]
+    texts = _Texts()
+    data = {
+        "releases": releases,
+        "kinds": list(KINDS.items()),
+        "marks": {label: sign for label, (sign, _) in MARKS.items()},
+        "search": {"shared": SHARED, "phraseWords": PHRASE_WORDS},
+        "scenarios": [_scenario(row, device, texts) for row in rows],
+        "texts": list(texts),
+    }
+    style = (PAGE / "style.css").read_text("utf-8")
+    script = "\n".join((PAGE / name).read_text("utf-8") for name in SCRIPTS)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    labels = {label for row in rows for label, _ in row.cells}
+    return environment.get_template("index.html").render(
+        name="PyTorch's autograd hooks"
+        if archive.catalogue.shipped
+        else archive.catalogue.folder.name,
+        device=device,
+        pages=names,
+        releases=releases,
+        rows=rows,
+        apis=sorted({api for row in rows for api in row.scenario.apis}),
+        marks={k: mark for k, mark in MARKS.items() if k != "unexpected" or k in labels},
+        data=data,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; img-src data:; style-src {_source(style)}; "
+        f"script-src {_source(script)}",
+    )
+
+
+def _source(text: str) -> str:
+    """Allows this one inline text, so that nothing from a scenario could ever run."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+class _Texts(dict[str, int]):
+    """Numbers each message, since most recur on many releases."""
+
+    def __missing__(self, text: str) -> int:
+        self[text] = len(self)
+        return self[text]
+
+
+def _scenario(row: Row, device: str, texts: _Texts) -> dict[str, object]:
+    """Every pair of its distinct states is compared here, so the page and `diff` cannot differ."""
+    scenario, cases = row.scenario, row.scenario.cases(device)
+    states = list(dict.fromkeys(row.states))
+    changes, gaps = {}, []
+    for (i, before), (j, after) in itertools.product(enumerate(states), repeat=2):
+        if not all(map(comparable, before, after)):
+            gaps.append(f"{i},{j}")
+        if change := change_in(scenario, device, before, after):
+            changes[f"{i},{j}"] = _change(change, texts)
+    return {
+        "id": scenario.id,
+        "title": scenario.title,
+        "explanation": scenario.explanation,
+        "links": [(link.kind, link.url) for link in scenario.references],
+        "unreported": scenario.unreported,
+        "kinds": [kind.lower() for kind in scenario.kinds],
+        "claims": [str(claim) for claim in scenario.claims],
+        "fragments": [claim.symptom.fragment for claim in scenario.claims],
+        "workaround": scenario.workaround,
+        "apis": sorted(scenario.apis),
+        "variants": [case.variant for case in cases],
+        "scripts": [export(case).script.source for case in cases],
+        "telling": cases.index(most_telling(cases)),
+        "states": [[_reading(reading, texts) for reading in state] for state in states],
+        "stateOn": [states.index(state) for state in row.states],
+        "changes": changes,
+        "gaps": gaps,
+    }
+
+
+def _reading(reading: Reading, texts: _Texts) -> dict[str, object]:
+    return {
+        "label": reading.label,
+        "failed": reading.failed,
+        "message": texts[reading.message],
+        "warnings": [texts[warning] for warning in reading.warnings],
+    }
+
+
+def _change(change: Change, texts: _Texts) -> dict[str, object]:
+    return {
+        "kind": change.kind,
+        "rank": change.steps[0].rank[1],
+        "tag": tag_of(change),
+        "alone": stands_alone(change),
+        "link": texts[change.link],
+        "variants": [step.variant for step in change.steps if step.kind != "warning"],
+        "apis": [(how, texts[api]) for how, api in apis_moved(change)],
+        "warnings": [(texts[warning_identity(w)], texts[w]) for w in change.warnings],
+    }
