@@ -8,7 +8,6 @@ Needs: torch.distributed.algorithms.ddp_comm_hooks.debugging_hooks.noop_hook
 
 import torch
 from torch.distributed.algorithms.ddp_comm_hooks.debugging_hooks import noop_hook
-from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
 from torch.nn.parallel import DistributedDataParallel as DDP
 
 
@@ -17,7 +16,7 @@ def scenario(device, two_ranks):
         model = torch.nn.Linear(1, 1, bias=False).to(device)
         ddp = DDP(model)
         refused = []
-        for hook in ("not callable", noop_hook, allreduce_hook):
+        for hook in ("not callable", noop_hook, lambda state, bucket: None):
             try:
                 ddp.register_comm_hook(None, hook)
             except (TypeError, RuntimeError) as error:

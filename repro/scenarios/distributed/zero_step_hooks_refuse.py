@@ -12,7 +12,6 @@ from torch.distributed.algorithms.ddp_comm_hooks.ddp_zero_hook import (
     hook_with_zero_step,
     hook_with_zero_step_interleaved,
 )
-from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
 from torch.distributed.optim import ZeroRedundancyOptimizer
 from torch.nn.parallel import DistributedDataParallel as DDP
 
@@ -27,7 +26,7 @@ def scenario(device, two_ranks):
             )
             for wrap in (hook_with_zero_step, hook_with_zero_step_interleaved):
                 try:
-                    wrap(allreduce_hook, ddp, zero)
+                    wrap(lambda state, bucket: None, ddp, zero)
                 except ValueError as error:
                     got.append("no overlap" if "overlap_with_ddp=True" in str(error) else error)
                 except RuntimeError as error:

@@ -1,0 +1,40 @@
+"""With static_graph, the first step may accumulate under no_sync before its hook communicates.
+
+The first backward always queues the delayed allreduce, but under no_sync the reducer
+was not told to expect its autograd hooks, and asserts.
+
+Issue: https://github.com/pytorch/pytorch/issues/143580
+Related: https://github.com/pytorch/pytorch/pull/187732
+Needs: torch.nn.parallel.DistributedDataParallel(static_graph)
+Bug: all raises RuntimeError "expect_autograd_hooks_"
+Workaround: run two synchronised steps before the first no_sync.
+"""
+
+import torch
+from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
+from torch.nn.parallel import DistributedDataParallel as DDP
+
+
+def scenario(device, two_ranks, warm_up=0):
+    def work(rank):
+        model = torch.nn.Linear(1, 1, bias=False).to(device)
+        ddp = DDP(model, static_graph=True)
+        ddp.register_comm_hook(None, allreduce_hook)
+        x = torch.tensor([rank + 1.0], device=device)
+        for _ in range(warm_up):
+            ddp(x).backward()
+
+        for _ in range(2):
+            ddp.zero_grad()
+            with ddp.no_sync():
+                ddp(x).backward()
+            ddp(x).backward()
+
+            got = model.weight.grad.item()
+            assert got == 3, f"gradient is {got}, expected 3, the mean of 2 and 4"
+
+    two_ranks(work)
+
+
+def workaround(device, two_ranks):
+    scenario(device, two_ranks, warm_up=2)
