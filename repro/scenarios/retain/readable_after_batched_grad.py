@@ -19,7 +19,7 @@ def scenario(device):
     hidden.retain_grad()
     rows = torch.eye(2, device=device)
 
-    (jacobian,) = torch.autograd.grad(hidden * 3, weight, rows, is_grads_batched=True)
+    (jacobian,) = torch.autograd.grad(hidden * 3, weight, (rows,), is_grads_batched=True)
 
     got = jacobian.tolist()
     assert got == [[6, 0], [0, 6]], f"Jacobian is {got}, expected [[6, 0], [0, 6]]"
@@ -33,7 +33,7 @@ def workaround(device):
     hidden = weight * 2
     rows = torch.eye(2, device=device)
 
-    grads = torch.autograd.grad(hidden * 3, [weight, hidden], rows, is_grads_batched=True)
+    grads = torch.autograd.grad(hidden * 3, [weight, hidden], (rows,), is_grads_batched=True)
 
     got = grads[1].tolist()
     assert got == [[3, 0], [0, 3]], f"gradient is {got}, expected [[3, 0], [0, 3]]"
