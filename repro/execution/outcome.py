@@ -8,17 +8,22 @@ Status = Literal["passed", "failed", "crashed", "hung", "timeout", "unsupported"
 FAILURES: tuple[Status, ...] = ("failed", "crashed", "hung", "timeout")
 MAX_MESSAGE = 600
 
-_NATIVE_STACK = re.compile(r"\n(Exception raised from |frame #0: |Set TORCH(DYNAMO|_LOGS)).*", re.S)
+_APPENDED_STACK = re.compile(
+    r"(\n(Exception raised from |frame #0: |Set TORCH(DYNAMO|_LOGS)|\nAt:\n|from user code:)"
+    r"| Traceback of forward call that caused the error:).*",
+    re.S,
+)
 _FOLDERS = re.compile(r"(?<![\w:/.)\]])(?:\.\.?)?(?:/[\w.+@-]+)+/(?=[\w.-])")
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}\b")
 _NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
-_NATIVE_PLACE = re.compile(r" ?\((?:\S+ at|Triggered internally at) [\w./-]+:\d+\.?\)")
+_NATIVE_PLACE = re.compile(r" ?\((?:\S+|Triggered internally) at +[\w./-]+:\d+\.?\)")
+_SOURCE_LINE = re.compile(r'(?<=\.cpp"):\d+|(?<=\.cpp):\d+')
 
 
 def normalise(message: str) -> str:
     """A message on one line, without what differs between two runs or two machines."""
-    text = _FOLDERS.sub("", _NATIVE_STACK.sub("", message[:10_000]))
-    text = _NATIVE_PLACE.sub("", _ADDRESS.sub("0x...", text))
+    text = _FOLDERS.sub("", _APPENDED_STACK.sub("", message[:10_000]))
+    text = _SOURCE_LINE.sub("", _NATIVE_PLACE.sub("", _ADDRESS.sub("0x...", text)))
     printable = "".join(c if c.isprintable() else " " for c in text)
     return " ".join(printable.split())[:MAX_MESSAGE]
 

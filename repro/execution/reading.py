@@ -9,6 +9,8 @@ from typing import Any
 from repro.execution.outcome import Frame, Outcome, Signature, Status, normalise
 
 UNSUPPORTED_EXIT = 77
+# 1.7 warns of a missing driver in every backward pass, which says nothing about the script.
+_ABOUT_THE_MACHINE = "UserWarning: CUDA initialization:"
 _OUR_FRAME = r'File ".*/inside/(child|worker)\.py"'
 _DUMPED_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 
@@ -73,11 +75,11 @@ def _split_report(report: str) -> tuple[tuple[str, ...], dict[str, Any], str]:
             event = json.loads(line) if line.startswith('{"') else {}
         except ValueError:  # cut short by the child's death
             continue
-        if "warning" in event:
+        if "warning" in event and _ABOUT_THE_MACHINE not in event["warning"]:
             warnings.add(normalise(event["warning"]))
         elif "error" in event:
             error = event["error"]
-        elif not line.startswith("Extension modules:") and not re.search(_OUR_FRAME, line):
+        elif not (event or line.startswith("Extension modules:") or re.search(_OUR_FRAME, line)):
             dump.append(line)
     return tuple(sorted(warnings)), error, "\n".join(dump).strip()
 
