@@ -6,6 +6,7 @@ pass's grad_output. The report is about 1.13.0, which raised instead and is not 
 
 Issue: https://github.com/pytorch/pytorch/issues/88312
 Fix: https://github.com/pytorch/pytorch/pull/88357
+Related: https://github.com/pytorch/pytorch/pull/82788
 Needs: torch.nn.Module.register_full_backward_hook
 Changed: <1.13 raises AssertionError "gradient is 1200.0"
 Effect: wrong gradient

@@ -2,7 +2,8 @@
 
 To keep namedtuples, the output is rebuilt as type(output)(*items). Other subclasses
 take one sequence instead: the result of max(dim) raises, and a subclass that holds
-one tensor is silently refilled with that tensor's rows.
+one tensor is silently refilled with that tensor's rows. For a 0-dim maximum the
+message is "constructor requires a sequence".
 
 Issue: none found
 Related: https://github.com/pytorch/pytorch/pull/112433

@@ -1,7 +1,8 @@
 """A global forward pre-hook is applied once to a module that torch.compile wraps.
 
 torch.compile returns a module around the original, and global hooks run for both.
-Upstream calls this expected, and warns about it from 2.8.
+Upstream calls this expected, and warns about it from 2.8. 2.0 passes only because
+its wrapper calls the original's forward directly, skipping that module's hooks.
 
 Issue: https://github.com/pytorch/pytorch/issues/149502
 Related: https://github.com/pytorch/pytorch/pull/152740

@@ -2,6 +2,7 @@
 
 The hook was traced into the graph, and by default no guard watched the module's dict of
 hooks, so the graph was reused. The change that made this the default announced the limit.
+This is measured with the eager backend only.
 
 Issue: none found
 Related: https://github.com/pytorch/pytorch/pull/98371

@@ -1,7 +1,7 @@
 """autograd.grad works on a module's leaf input inside FlopCounterMode.
 
 Since 2.4 the counter follows modules with multi-grad hooks on their inputs, and those
-hooks do not support autograd.grad with respect to a leaf.
+hooks do not support autograd.grad with respect to a leaf (multigrad/leaves_under_autograd_grad).
 
 Issue: https://github.com/pytorch/pytorch/issues/131753
 Related: https://github.com/pytorch/pytorch/pull/125352

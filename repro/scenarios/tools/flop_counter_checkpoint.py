@@ -1,7 +1,8 @@
 """FlopCounterMode works through non-reentrant checkpointing of a submodule.
 
-The counter kept a stack of module names, pushed and popped by hooks. Recomputation stops
-early, after a pre-hook and before its forward hook, so a bare assert on the stack failed.
+The counter kept a stack of module names, pushed and popped by hooks. Recomputation runs
+those hooks during backward: on 2.1 it stops early and leaves a name on the stack, and on 2.3
+the pre-hook resets the stack. A bare assert on the stack then failed.
 
 Issue: none found
 Related: https://github.com/pytorch/pytorch/pull/125352
