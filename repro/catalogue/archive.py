@@ -13,7 +13,7 @@ from repro.catalogue.scenario import Scenario
 from repro.catalogue.source import shown
 from repro.errors import UsageError
 from repro.execution.script import DEVICES
-from repro.releases import parse_release
+from repro.releases import ALL, in_order, parse_release
 
 
 class Archive:
@@ -22,6 +22,7 @@ class Archive:
             raise UsageError(f"{results} is not a folder of records")
         self.catalogue = catalogue
         self.records = Records(results or catalogue.results)
+        self._timelines: dict[str, list[str]] = {}
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -66,6 +67,12 @@ class Archive:
                 f"`{self.how_to_record(release, device)}` ({known})"
             )
         return release
+
+    def timeline(self, device: str) -> list[str]:
+        """Recorded and known releases together, so that a range never spans an unrecorded one."""
+        if device not in self._timelines:
+            self._timelines[device] = in_order({*ALL, *self.records.releases(device)})
+        return self._timelines[device]
 
     def how_to_record(self, spec: str, device: str) -> str:
         words = ["hookrepro", "run"]

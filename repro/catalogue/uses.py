@@ -33,6 +33,8 @@ SETTINGS = {
 OPTIONS = ("with_kwargs", "always_call", "prepend")
 
 _SETTING_OF = {f"torch.{name}": key for key, names in SETTINGS.items() for name in names.split()}
+# The APIs that are called on an object, and so cannot be traced to an import of torch.
+_METHOD = re.compile(r"_?register_|retain|queue_callback|join_hook|set_all_reduce_hook")
 _NOT_OWN_CODE = ("__pycache__", "node_modules", "site-packages")
 # A file with none of these words names nothing of interest, and is not parsed.
 _WORTH_PARSING = re.compile(
@@ -157,9 +159,9 @@ class _Names:
         match node:
             case ast.Call(func=ast.Name(id="getattr"), args=[owner, ast.Constant(str(name)), *_]):
                 return self._method(owner, name)
-            case ast.Name() | ast.Attribute() if dotted := self.dotted(node):
-                owner_name, _, name = dotted.rpartition(".")
-                if name not in HOOK_APIS or not dotted.startswith("torch."):
+            case ast.Name() | ast.Attribute() if self.dotted(node).startswith("torch."):
+                owner_name, _, name = self.dotted(node).rpartition(".")
+                if name not in HOOK_APIS:
                     return None
                 if name == "checkpoint":  # also the name of its module, and of a distributed one
                     return name if owner_name == "torch.utils.checkpoint" else None
@@ -171,7 +173,7 @@ class _Names:
         return None
 
     def _method(self, owner: ast.expr, name: str) -> str | None:
-        if name not in HOOK_APIS:
+        if name not in HOOK_APIS or not _METHOD.match(name):
             return None
         if isinstance(owner, ast.Name):
             if owner.id in ("self", "cls") and name in self._defined:

@@ -88,7 +88,7 @@ def _fails_on(scenario: Scenario, archive: Archive, device: str) -> str:
     if missing == len(statuses):
         return f"({NOT_MEASURED})"
     failing = {release for release, status in statuses.items() if status in FAILURES}
-    ranges = as_ranges(failing, list(statuses)) or "none"
+    ranges = as_ranges(failing, archive.timeline(device)) or "none"
     return f"{ranges} ({missing} {NOT_MEASURED})" if missing else ranges
 
 
@@ -160,4 +160,4 @@ def _rows(case: Case, archive: Archive) -> Iterator[tuple[str, str, str]]:
         message = reading.message
         if other := archive.records.workaround_cell(case, release):
             message += f" [workaround {other.outcome.status}]"
-        yield as_ranges(group, list(cells)), reading.label, message
+        yield as_ranges(group, archive.timeline(case.device)), reading.label, message

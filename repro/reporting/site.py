@@ -75,6 +75,7 @@ def _page(archive: Archive, device: str, names: dict[str, str]) -> str:
     texts = _Texts()
     data = {
         "releases": releases,
+        "timeline": archive.timeline(device),
         "kinds": list(KINDS.items()),
         "marks": {label: sign for label, (sign, _) in MARKS.items()},
         "search": {"shared": SHARED, "phraseWords": PHRASE_WORDS},
@@ -140,7 +141,7 @@ def _scenario(row: Row, device: str, texts: _Texts) -> dict[str, object]:
         "links": [(link.kind, link.url) for link in scenario.references],
         "unreported": scenario.unreported,
         "kinds": [kind.lower() for kind in scenario.kinds],
-        "claims": [str(claim) for claim in scenario.claims],
+        "claims": [(claim.kind, claim.text) for claim in scenario.claims],
         "fragments": [claim.symptom.fragment for claim in scenario.claims],
         "workaround": scenario.workaround,
         "apis": sorted(scenario.apis),

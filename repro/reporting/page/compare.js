@@ -62,9 +62,7 @@ function listCard(heading, scenarios) {
 
 function opener(scenario, label) {
   const onclick = () => go({ s: scenario.id, on: comparedReleases().to }, { push: true });
-  const button = element("button", { type: "button", className: "plain", onclick }, label);
-  button.dataset.opens = scenario.id;
-  return button;
+  return element("button", { type: "button", className: "plain", onclick }, label);
 }
 
 function changeCard({ scenario, tag, variants, link: linkNumber }, from, to) {

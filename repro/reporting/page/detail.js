@@ -11,8 +11,10 @@ function renderDetail() {
   detail.close();
   if (!scenario) return;
   const close = element("button", { type: "button", onclick: closeDetail }, "Close");
+  const script = scriptOf(scenario, setting("on"));
+  const copier = copyButton("Copy the script", () => script.at(-1).textContent);
   detail.replaceChildren(
-    element("div", { className: "bar" }, element("code", {}, scenario.id), close),
+    element("div", { className: "bar" }, element("code", {}, scenario.id), copier, close),
     element(
       "div",
       { className: "body" },
@@ -20,7 +22,7 @@ function renderDetail() {
       scenario.explanation.split(/\n\n+/).map((text) => text && element("p", {}, text)),
       factsOf(scenario),
       historyOf(scenario, setting("on")),
-      scriptOf(scenario, setting("on")),
+      script,
     ),
   );
   detail.showModal();
@@ -34,7 +36,7 @@ function factsOf(scenario) {
     ["Workaround", scenario.workaround],
     ...scenario.links.map(([kind, url]) => [kind, link(url)]),
     ["Issue", scenario.unreported && "none found"],
-    ...scenario.claims.map((claim) => ["Claim", element("code", {}, claim)]),
+    ...scenario.claims.map(([kind, text]) => [kind, element("code", {}, text)]),
     ["APIs", scenario.apis.length && element("code", {}, scenario.apis.join(", "))],
   ].filter(([, value]) => value);
   return element("dl", {}, facts.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
@@ -47,8 +49,10 @@ function historyOf(scenario, current) {
   return alike.map((variants) => {
     const runs = [];
     readingsOf(variants[0]).forEach((reading, index) => {
-      if (JSON.stringify(runs.at(-1)?.reading) !== JSON.stringify(reading)) runs.push({ reading, releases: [] });
-      runs.at(-1).releases.push(DATA.releases[index]);
+      const [run, release] = [runs.at(-1), DATA.releases[index]];
+      const adjacent = run && DATA.timeline[DATA.timeline.indexOf(release) - 1] === run.releases.at(-1);
+      if (adjacent && JSON.stringify(run.reading) === JSON.stringify(reading)) run.releases.push(release);
+      else runs.push({ reading, releases: [release] });
     });
     const lines = runs.map(({ reading, releases }) => {
       const line = readingLine([...new Set([releases[0], releases.at(-1)])].join(" – "), reading);
@@ -68,12 +72,8 @@ function scriptOf(scenario, release) {
   const options = scenario.variants.map((name, i) => element("option", { selected: i === first }, name));
   const chooser = element("select", { ariaLabel: "Variant" }, options);
   chooser.onchange = () => (code.textContent = scenario.scripts[chooser.selectedIndex]);
-  const button = copyButton("Copy the script", () => code.textContent);
-  return [
-    element("h3", {}, "Script"),
-    element("div", { className: "toolbar" }, button, options.length > 1 && chooser),
-    code,
-  ];
+  const heading = element("h3", {}, "Script");
+  return [element("div", { className: "toolbar" }, heading, options.length > 1 && chooser), code];
 }
 
 detail.addEventListener("click", (event) => {

@@ -1,0 +1,90 @@
+# Measures every scenario on every release, one job each, and builds the site from the records.
+name: releases
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+    inputs:
+      torch:
+        description: Releases, as for --torch
+        default: all
+
+permissions:
+  contents: read
+
+concurrency:
+  group: releases-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  plan:
+    runs-on: ubuntu-24.04
+    outputs:
+      releases: ${{ steps.plan.outputs.releases }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install .
+      - id: plan
+        env:
+          SPEC: ${{ inputs.torch || 'all' }}
+        shell: python
+        run: |
+          import json, os
+          from repro.releases import parse_spec
+          with open(os.environ["GITHUB_OUTPUT"], "a") as output:
+              print(f"releases={json.dumps(parse_spec(os.environ['SPEC']))}", file=output)
+
+  measure:
+    needs: plan
+    name: torch ${{ matrix.release }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        release: ${{ fromJSON(needs.plan.outputs.releases) }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install .
+      # The folder starts empty, so every cell is measured. uv fetches the Python that a build needs.
+      - run: hookrepro run --torch "$RELEASE" --record --results records
+        env:
+          RELEASE: ${{ matrix.release }}
+      - if: ${{ !cancelled() }} # a surprise fails the job, and still belongs on the site
+        uses: actions/upload-artifact@v4
+        with:
+          name: record-${{ matrix.release }}
+          path: records
+
+  site:
+    needs: [plan, measure]
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install .
+      # Each release has a file of its own, so gathering the files in one folder merges them.
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: record-*
+          path: records
+          merge-multiple: true
+      - run: hookrepro report --results records -o site
+      - uses: actions/upload-artifact@v4
+        with:
+          name: site
+          path: site
+      - uses: actions/upload-artifact@v4
+        with:
+          name: records
+          path: records

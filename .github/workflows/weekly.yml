@@ -1,0 +1,45 @@
+# Runs the newest torch release, known to hookrepro or not, and the nightly build.
+name: weekly
+
+on:
+  schedule:
+    - cron: "17 4 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  measure:
+    name: torch ${{ matrix.channel }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        channel: [newest, nightly]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install . && python -m venv "$RUNNER_TEMP/torch"
+      - if: matrix.channel == 'newest'
+        run: |
+          "$RUNNER_TEMP/torch/bin/pip" install --no-cache-dir torch torchvision numpy
+      - if: matrix.channel == 'nightly'
+        env:
+          INDEX: ${{ vars.TORCH_NIGHTLY_INDEX }}
+        run: |
+          : "${INDEX:?set the repository variable TORCH_NIGHTLY_INDEX; see docs/many-machines.md}"
+          "$RUNNER_TEMP/torch/bin/pip" install --pre --index-url "$INDEX" torch torchvision numpy
+      - id: run
+        run: hookrepro run --python "$RUNNER_TEMP/torch" --record --results records
+      - name: Compare with the newest shipped record
+        if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+        run: hookrepro diff latest "$RUNNER_TEMP/torch" --format markdown >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: record-${{ matrix.channel }}
+          path: records

@@ -1,0 +1,152 @@
+"""A small made-up catalogue and records for it: the input of the code that reads records."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from repro.catalogue.export import code_hash
+from repro.catalogue.loading import Catalogue
+from repro.catalogue.records import Cell, Records
+from repro.cli import main
+from repro.execution.outcome import Outcome, Signature
+
+RELEASES = ("2.1.2", "2.2.2", "2.3.1")
+HOSTILE = "</script><img src=x onerror=window.ran=1> <!-- `tick` *star* & {{ 7*7 }}"
+VIEW = "RuntimeError: Output 0 of {} is a view and is being modified inplace. It was created inside"
+OK = "passed"
+
+# By name: the fields, the body, and for each variant its cell on each of RELEASES.
+DEMO = {
+    "a_error": (
+        'Issue: https://example.org/1\nBug: >=2.3 raises "got 3 inputs where"\nWorkaround: pad it.',
+        "m.register_full_backward_hook(f)",
+        [OK, OK, "RuntimeError: the hook got 3 inputs where it has room for 2 at 0x..."],
+    ),
+    "b_crash": ("Bug: >=2.2 crashes SIGSEGV", "x.register_hook(f)", [OK, "SIGSEGV", "SIGSEGV"]),
+    "c_gradient": (
+        'Issue: https://example.org/2\nBug: >=2.3 [leaf=no] raises "gradient is"\n'
+        "Effect: wrong gradient\nVariants: leaf = yes | no\nWorkaround: clone it first.",
+        "x.register_hook(f)",
+        [OK, OK, OK],
+        [OK, OK, "AssertionError: gradient is 4, expected 2"],
+    ),
+    "fixed": (
+        'Issue: https://example.org/3\nFix: https://example.org/4\nBug: <2.2 raises "no name"',
+        "x.register_hook(f)",
+        ["SystemError: no name", OK, OK],
+    ),
+    "on_purpose": (
+        'Changed: <2.3 raises "order is"\nEffect: wrong gradient',
+        "x.retain_grad()",
+        ["AssertionError: order is ab", "AssertionError: order is ab", OK],
+    ),
+    "other_symptom": (
+        'Bug: <2.3 raises "first way"\nBug: >=2.3 hangs',
+        "x.grad_fn.register_hook(f)",
+        ["ValueError: first way", "ValueError: first way", "hang"],
+    ),
+    "reworded": (
+        'Limit: all raises RuntimeError "is a view and is being modified"',
+        "m.register_full_backward_hook(f)",
+        [VIEW.format("HookBackward"), VIEW.format("HookBackward"), VIEW.format("Hook")],
+    ),
+    "added": (
+        "Needs: torch.nn.Module, torch.autograd.graph.register_multi_grad_hook(mode)",
+        "torch.autograd.graph.register_multi_grad_hook(x, f, mode='any')",
+        ["unsupported: 'mode'", "unsupported: 'mode'", OK],
+    ),
+    "removed": (
+        "Needs: torch.jit.script",
+        "torch.jit.script(m).register_forward_hook(f)",
+        [OK, OK, "unsupported: module 'torch.jit' has no attribute 'script'"],
+    ),
+    "warns": ("", "m.register_backward_hook(f)", [OK, OK, (OK, "FutureWarning: going away")]),
+    "compiled": (
+        'Bug: >=2.3 raises "graph break"',
+        "torch.compile(x.register_hook)(f)",
+        [OK, OK, "RuntimeError: graph break"],
+    ),
+    "gap": ("", "x.register_hook(f)", [OK, None, OK]),
+    "hostile": ("", "m.register_forward_pre_hook(f)", [OK, OK, f"ValueError: {HOSTILE}"]),
+}
+
+
+def outcome_of(cell):
+    text, *warnings = cell if isinstance(cell, tuple) else (cell,)
+    if text == OK:
+        return Outcome(OK, warnings=tuple(warnings))
+    signature = Signature.parse(text)
+    statuses = {"SIGSEGV": "crashed", "hang": "hung", "unsupported": "unsupported"}
+    return Outcome(statuses.get(signature.kind, "failed"), signature, tuple(warnings))
+
+
+class Demo:
+    releases = RELEASES
+    hostile = HOSTILE
+
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "results"
+
+    def write(self):
+        folder = self.folder
+        folder.mkdir()
+        cells = {release: {} for release in RELEASES}
+        for name, (fields, body, *variants) in DEMO.items():
+            title = HOSTILE if name == "hostile" else f"The {name} case behaves."
+            arguments = "device, leaf" if len(variants) > 1 else "device"
+            (folder / f"{name}.py").write_text(
+                f'"""{title}\n\nWhy {name} matters.\n\n{fields}\n"""\n\nimport torch\n\n\n'
+                f"def scenario({arguments}):\n    {body}\n"
+            )
+            for case, row in zip(Catalogue(folder).select(f"demo/{name}"), variants, strict=True):
+                for release, cell in zip(RELEASES, row, strict=True):
+                    if cell:
+                        made = Cell(code_hash(case), outcome_of(cell), release, "3.11.0")
+                        cells[release][case.key] = made
+        for release in RELEASES:
+            Records(self.results).save(release, "cpu", cells[release])
+
+    def record(self, name, release, cell, device="cpu"):
+        for case in Catalogue(self.folder).select(f"demo/{name}", device):
+            made = Cell(code_hash(case), outcome_of(cell), release, "3.11.0")
+            Records(self.results).save(release, device, {case.key: made})
+
+
+@pytest.fixture(scope="session")
+def pristine_demo(tmp_path_factory):
+    demo = Demo(tmp_path_factory.mktemp("pristine") / "demo")
+    demo.write()
+    return demo
+
+
+@pytest.fixture
+def demo(pristine_demo, tmp_path):
+    return Demo(shutil.copytree(pristine_demo.folder, tmp_path / "demo"))
+
+
+@pytest.fixture
+def ask(demo, tmp_path, monkeypatch, capsys):
+    """Runs a command line on the demo, in this process and with a cache of its own."""
+    monkeypatch.setenv("HOOKREPRO_CACHE", os.fspath(tmp_path / "cache"))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.chdir(tmp_path)
+
+    def ask(line, *more, status=0):
+        words = [*shlex.split(line), *map(str, more), "--scenarios", "demo"]
+        monkeypatch.setattr(sys, "argv", ["hookrepro", *words])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        data = json.loads(out) if "--json" in words and not status else {}
+        entries = data.get("changes", data.get("scenarios", []))
+        by_name = {entry["id"].removeprefix("demo/"): entry for entry in entries}
+        return SimpleNamespace(out=out, err=err, data=data, by_name=by_name, names=list(by_name))
+
+    return ask

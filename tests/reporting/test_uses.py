@@ -1,0 +1,116 @@
+import ast
+
+import pytest
+
+from repro.catalogue.uses import Uses, uses_in
+
+
+def found_in(code):
+    uses = Uses()
+    uses.add(ast.parse(code), "x.py")
+    return uses
+
+
+@pytest.mark.parametrize(
+    ("code", "api"),
+    [
+        ("out[0].register_hook(f)", "register_hook"),
+        ("add = layer.register_forward_hook", "register_forward_hook"),
+        ("getattr(m, 'register_full_backward_hook', None)", "register_full_backward_hook"),
+        ("y.grad_fn.register_hook(f)", "grad_fn.register_hook"),
+        ("n = y.grad_fn.next_functions[0][0]; n.register_hook(f)", "grad_fn.register_hook"),
+        ("o = SGD(p); o.register_state_dict_pre_hook(f)", "optimizer.register_state_dict_pre_hook"),
+        ("y.grad_fn._raw_saved_self.register_hooks(f, g)", "register_hooks"),
+        ("from torch.utils.checkpoint import checkpoint as c; c(f)", "checkpoint"),
+        ("import torch.utils.checkpoint as c; c.checkpoint(f)", "checkpoint"),
+        ("from torch.autograd import graph as g; g.save_on_cpu()", "save_on_cpu"),
+        ("from torch.autograd.graph import *; save_on_cpu()", "save_on_cpu"),
+        ("import torch; torch.Tensor.register_hook(x, f)", "register_hook"),
+        ("from .models import net; net.register_forward_hook(f)", "register_forward_hook"),
+    ],
+)
+def test_a_use_is_found(code, api):
+    assert found_in(code).apis == {api: "x.py:1"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "# x.register_hook(f)\n'call register_forward_hook first'",
+        "class A:\n def register_hook(self): self.register_hook()",
+        "explainer.register_hooks()",
+        "checkpoint = load(); trainer.checkpoint(); checkpoint(state)",
+        "from mylib import checkpoint, BackwardHook; checkpoint(); BackwardHook()",
+        "import torch.distributed.checkpoint as dcp; dcp.save(x)",
+        "import torch; torch.utils.checkpoint.detach_variable(x)",
+        "def noop_hook(): pass\nnoop_hook()",
+    ],
+)
+def test_a_namesake_is_not_a_use(code):
+    assert found_in(code).apis == {}
+
+
+@pytest.mark.parametrize(
+    ("code", "extras"),
+    [
+        ("import re, torch; re.compile('a'); torch.jit.is_scripting()", set()),
+        ("import torch as t; t.compile(m)", {"torch.compile"}),
+        ("from torch.distributed.fsdp import wrap", {"torch.distributed"}),
+        ("m.register_forward_hook(f, with_kwargs=True); g(prepend=True)", {"with_kwargs"}),
+    ],
+)
+def test_the_setting_is_found(code, extras):
+    assert found_in(code).extras == extras
+
+
+def test_a_tree_is_parsed_and_never_run(tmp_path):
+    files = {
+        "lib/a.py": "raise SystemExit('ran')\nx.retain_grad()\npattern = '\\d'",
+        "lib/old.py": "print 'register_hook'",
+        "env/pyvenv.cfg": "",
+        "env/b.py": "x.register_hook(f)",
+        ".tox/c.py": "x.register_hook(f)",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "lib" / "loop").symlink_to(tmp_path)
+    uses = uses_in([tmp_path])
+    assert uses.apis == {"retain_grad": f"{tmp_path}/lib/a.py:2"}
+    assert uses.unparsed == [f"{tmp_path}/lib/old.py"]
+
+
+def test_diff_sets_apart_what_takes_more_than_the_code_calls(ask, tmp_path):
+    (tmp_path / "lib.py").write_text("x.register_hook(f)")
+    answer = ask("diff 2.1 2.3 --uses lib.py --json")
+    assert answer.data["uses"] == {"register_hook": "lib.py:1"}
+    assert {name: change["also_takes"] for name, change in answer.by_name.items()} == {
+        "c_gradient": [],
+        "b_crash": [],
+        "compiled": ["torch.compile"],
+        "fixed": [],
+    }
+    direct, _, indirect = ask("diff 2.1 2.3 --uses lib.py").out.partition("Only together with")
+    assert "Broke (2)" in direct
+    assert "demo/compiled" in indirect
+    assert "demo/compiled" not in direct
+
+
+def test_only_the_arrival_of_an_api_that_is_called_is_news(ask, demo, tmp_path):
+    (tmp_path / "lib.py").write_text("m.register_forward_hook(f)")
+    assert ask("diff 2.3 2.1 --uses lib.py --json").names == []
+    assert ask("diff 2.1 2.3 --uses lib.py --json").names == ["removed"]
+    (tmp_path / "lib.py").write_text(
+        "import torch\ntorch.autograd.graph.register_multi_grad_hook()"
+    )
+    assert ask("diff 2.1 2.3 --uses lib.py --json").names == ["added"]
+
+
+def test_code_without_hooks_is_told_so(ask, tmp_path):
+    (tmp_path / "lib.py").write_text("import torch")
+    assert "Your code calls no hook API" in ask("diff 2.1 2.3 --uses lib.py").out
+
+
+def test_a_named_file_that_does_not_parse_is_an_error(ask, tmp_path):
+    (tmp_path / "lib.py").write_text("x.register_hook(")
+    assert "cannot parse lib.py" in ask("diff 2.1 2.3 --uses lib.py", status=2).err
