@@ -6,6 +6,8 @@ import click
 
 from repro.catalogue.export import export, most_telling
 from repro.catalogue.loading import Catalogue, load_file
+from repro.catalogue.records import Records
+from repro.commands import options
 from repro.errors import UsageError
 from repro.execution.script import DEVICES
 from repro.files import write_atomically
@@ -17,11 +19,27 @@ from repro.reporting.progress import say
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write here.")
 @click.option("--device", type=click.Choice(DEVICES), help="The device that the script uses.")
 @click.option("--workaround", is_flag=True, help="Export the scenario's workaround instead.")
-def command(name: str, output: Path | None, device: str | None, workaround: bool) -> None:
+@click.option("--issue", is_flag=True, help="Print a draft of an upstream report instead.")
+@options.torch_option
+@options.python_option
+def command(
+    name: str,
+    output: Path | None,
+    device: str | None,
+    workaround: bool,
+    issue: bool,
+    spec: str | None,
+    pythons: tuple[str, ...],
+) -> None:
     """Print a scenario as one stand-alone script.
 
     ID may name a variant, as in 'topic/name[hook=node]', or be a scenario's file.
+    --issue runs it once, on the newest release where it fails or on the build that you name.
     """
+    if issue and workaround:
+        raise UsageError("--issue reports the failure, so it does not go with --workaround")
+    if not issue and (spec is not None or pythons):
+        raise UsageError("--torch and --python go with --issue")
     word, bracket, variant = name.partition("[")
     if word.endswith(".py"):
         catalogue, scenario = load_file(Path(word))
@@ -34,7 +52,12 @@ def command(name: str, output: Path | None, device: str | None, workaround: bool
     if workaround and not scenario.has_workaround_code:
         raise UsageError(f"{scenario.id} has no workaround written as code")
     case = most_telling(cases)
-    text = export(case, workaround=workaround).script.source
+    if issue:
+        from repro.triage.scenario_issue import draft_for  # a plain export starts faster without
+
+        text = draft_for(case, Records(catalogue.results), spec, pythons, say)
+    else:
+        text = export(case, workaround=workaround).script.source
     if output:
         write_atomically(output, text)
         others = "; ".join(other.variant for other in cases if other != case)

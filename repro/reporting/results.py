@@ -17,6 +17,7 @@ from repro.catalogue.scenario import Case
 from repro.catalogue.source import shown
 from repro.execution.outcome import Outcome
 from repro.releases import as_ranges
+from repro.triage.causes import Cause, cause_of
 
 Key = TypeVar("Key", bound=Hashable)
 MAX_NAME_COLUMN = 52
@@ -38,6 +39,7 @@ def as_json(result: Result) -> dict[str, object]:
         "device": result.subject.device,
         "status": cell.outcome.status,
         "signature": cell.outcome.signature and str(cell.outcome.signature),
+        "cause": (cause := _cause(result)) and f"{cause.kind}: {cause.message}",
         "at_exit": cell.outcome.at_exit or None,
         "warnings": cell.outcome.warnings,
         "flaky": cell.flaky,
@@ -112,6 +114,8 @@ class Table:
                     detail = str(outcome.signature) if outcome.failed else ""
                     if outcome.status == "unsupported" and outcome.signature:
                         detail = outcome.signature.message
+                    if outcome.failed and (cause := _cause(group[-1])):
+                        detail = cause.message
                     if outcome.at_exit:
                         detail = f"(then {outcome.at_exit} at exit) {detail}"
                     yield name, self._ranges(group), word, detail, colour
@@ -146,11 +150,20 @@ def _explain(result: Result) -> list[str]:
     outcome, verdict, subject = result.cell.outcome, result.verdict, result.subject
     if not isinstance(subject, Case) or verdict is None:
         said = outcome.traceback or outcome.output.strip() or str(outcome)
-        return [_printable(line) for line in said.splitlines()[-15:]]
+        cause = _cause(result)
+        why = [f"{cause.kind}: {cause.message}"] if cause else []
+        return [_printable(line) for line in (*said.splitlines()[-15:], *why)]
     lines = [f"{verdict.kind}: {verdict.reason}"] if verdict.kind != "known" else []
     if result.broken_workaround and result.cell.workaround:
         lines.append(f"its workaround must pass, but: {result.cell.workaround.outcome}")
     return [*lines, *where_it_failed(subject, outcome)]
+
+
+def _cause(result: Result) -> Cause | None:
+    """Why a user's script failed, when that is plainly no bug in torch."""
+    if isinstance(result.subject, Case) or not result.cell.outcome.failed:
+        return None
+    return cause_of(result.cell.outcome, result.subject.script.source, result.cell.python)
 
 
 def _printable(line: str) -> str:
@@ -166,6 +179,8 @@ def _word(result: Result) -> tuple[str, str]:
     if verdict and verdict.claim:
         word = f"known {verdict.claim.kind.lower()}".replace("changed", "change")
         return (word if verdict.kind == "known" else verdict.kind), "yellow"
+    if cause := _cause(result):
+        return cause.kind, "yellow"
     return status, {"passed": "green", "unsupported": "bright_black"}.get(status, "red")
 
 

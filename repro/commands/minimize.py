@@ -1,0 +1,118 @@
+"""hookrepro minimize"""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from repro.commands import options
+from repro.errors import UsageError
+from repro.execution.build import Build
+from repro.execution.matrix import default_jobs
+from repro.execution.targets import one_target
+from repro.reporting.progress import say
+from repro.triage.bench import DEFAULT_SLEEP_LIMIT, Bench, Limits
+from repro.triage.minimising.baseline import Flaky
+from repro.triage.minimising.session import DEFAULT_BUDGET, Minimised, minimise
+from repro.triage.reading import read_script
+
+_SECONDS = click.FloatRange(0, min_open=True)
+budget_option = click.option(
+    "--budget",
+    type=_SECONDS,
+    metavar="S",
+    default=DEFAULT_BUDGET,
+    help=f"Seconds to spend minimising; the best so far is kept. [default: {DEFAULT_BUDGET:g}]",
+)
+timeout_option = click.option(
+    "--timeout",
+    type=_SECONDS,
+    metavar="S",
+    help=f"Seconds that a run may compute or sleep. [default: {Limits().timeout:g} computing, "
+    f"{DEFAULT_SLEEP_LIMIT:g} of unbroken sleep]",
+)
+fresh_option = click.option("--fresh", is_flag=True, help="Start a new interpreter for each run.")
+
+
+@click.command("minimize", cls=options.TakesScriptArguments)
+@click.argument("script", metavar="SCRIPT [-- ARGS]", type=click.Path(path_type=Path))
+@click.option("--bad", required=True, metavar="BUILD", help="A release or interpreter: it fails.")
+@click.option("--good", metavar="BUILD", help="A release or interpreter: it must go on passing.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write the result here.",
+)
+@options.with_option
+@options.jobs_option
+@timeout_option
+@budget_option
+@fresh_option
+def command(
+    script: Path,
+    bad: str,
+    good: str | None,
+    output: Path,
+    packages: tuple[str, ...],
+    jobs: int | None,
+    timeout: float | None,
+    budget: float,
+    fresh: bool,
+    script_args: tuple[str, ...],
+) -> int:
+    """Shrink a failing script to a few lines that fail in the same way.
+
+    The script itself is never changed. Ctrl-C leaves the best result so far. Exits 1 when the
+    failure is flaky.
+    """
+    source = read_script(script)
+    if output.exists() and output.samefile(script):
+        raise UsageError(f"-o names the script itself, which is never changed: {output}")
+    targets = [one_target(name) for name in filter(None, (bad, good))]
+    if len(set(targets)) < len(targets):
+        raise UsageError("--bad and --good name the same build")
+    with ExitStack() as stack:
+        bad_build, *others = (stack.enter_context(t.open(say, packages)) for t in targets)
+        good_build = next(iter(others), None)
+        try:
+            result = minimise(
+                stack.enter_context(Bench(script, Limits.of(timeout), fresh=fresh)),
+                source,
+                output,
+                bad=bad_build,
+                good=good_build,
+                args=script_args,
+                jobs=jobs or default_jobs(),
+                budget=budget,
+                say=say,
+            )
+        except Flaky as flaky:
+            click.echo(f"{script}: {flaky}")
+            return 1
+    click.echo("\n".join(describe(result, output, bad_build, good_build)))
+    return 0 if result.outcome else 130
+
+
+def describe(result: Minimised, output: Path, bad: Build, good: Build | None) -> list[str]:
+    lines = [
+        f"Wrote {output}: {result.lines_before} lines down to {result.lines}, "
+        f"in {result.runs} runs and {result.seconds:.0f} s."
+    ]
+    if result.outcome is None:
+        return [*lines, "Interrupted: this is the best so far, not confirmed in a new interpreter."]
+    if result.out_of_time:
+        lines.append("The time budget ran out, so this is the best so far; --budget gives more.")
+    lines.append(f"In a new interpreter on torch {bad.release}, it {result.outcome}")
+    if good:
+        lines.append(f"In a new interpreter on torch {good.release}, it passed.")
+    if result.control:
+        lines.append(
+            "With no good build, the check was guarded against becoming trivially false: "
+            f"it still holds {result.control}."
+        )
+    if result.neighbours:
+        lines.append(f"It still imports {', '.join(result.neighbours)}, from beside your script.")
+    return lines

@@ -1,0 +1,136 @@
+"""hookrepro triage"""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from repro.catalogue.loading import Catalogue
+from repro.commands import minimize, options
+from repro.errors import UsageError
+from repro.execution.build import NoTorchError
+from repro.execution.matrix import default_jobs
+from repro.execution.targets import Target, choose_targets, interpreter_target, targets_at_hand
+from repro.releases import ALL
+from repro.reporting.progress import say
+from repro.triage import presenting
+from repro.triage.bench import Bench, Limits
+from repro.triage.diagnosis import diagnose
+from repro.triage.matching import Matcher
+from repro.triage.neighbours import with_neighbours
+from repro.triage.package import Job, Package, write_package
+from repro.triage.reading import read_script
+from repro.triage.survey import Survey, survey
+
+
+@click.command("triage", cls=options.TakesScriptArguments)
+@click.argument("script", metavar="SCRIPT [-- ARGS]", type=click.Path(path_type=Path))
+@options.torch_option
+@options.python_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Minimise it, and write repro.py, issue.md and scenario.py here.",
+)
+@options.with_option
+@options.jobs_option
+@minimize.timeout_option
+@minimize.budget_option
+@minimize.fresh_option
+@options.json_option
+def command(
+    script: Path,
+    spec: str | None,
+    pythons: tuple[str, ...],
+    output: Path | None,
+    packages: tuple[str, ...],
+    jobs: int | None,
+    timeout: float | None,
+    budget: float,
+    fresh: bool,
+    as_json: bool,
+    script_args: tuple[str, ...],
+) -> int:
+    """Run a failing script across releases, and say whether it is a known bug.
+
+    Builds at hand are all run. With neither --torch nor --python, it also searches the other
+    releases, downloading a few. Exits 0 when the failure is not reproduced.
+    """
+    source = read_script(script)
+    targets = choose_targets(spec, pythons, say) if spec is not None or pythons else _everything()
+    jobs = jobs or default_jobs()
+    with Bench(script, Limits.of(timeout), fresh=fresh) as bench:
+        say(f"Running {script} across torch releases.")
+        found = survey(
+            bench, source, targets, args=script_args, packages=packages, jobs=jobs, say=say
+        )
+        _require_a_run(script, found)
+        trees = with_neighbours(source, bench.path.parent)
+        diagnosis = diagnose(found, Matcher(Catalogue(), trees) if found.failures else None)
+        if not as_json:
+            click.echo("\n".join(presenting.lines(diagnosis)))
+        package = None
+        if output and diagnosis.principal:
+            job = Job(bench, source, script_args, packages, jobs, budget, say)
+            package = write_package(job, diagnosis, diagnosis.principal, output)
+        elif output:
+            say(f"Nothing failed, so nothing is written to {output}.")
+    if as_json:
+        options.print_json(**presenting.as_json(diagnosis), **_package_json(package))
+    if package:
+        click.echo("\n".join(["", *_describe(package)]), err=as_json)
+        if package.minimised and package.minimised.outcome is None:
+            return 130
+    return int(bool(diagnosis.findings) or not any(seen.passes for seen in found.observations))
+
+
+def _everything() -> list[Target]:
+    found = {release: Target(release) for release in ALL}
+    found.update((target.release, target) for target in targets_at_hand())
+    with suppress(NoTorchError):
+        current = interpreter_target(sys.executable)
+        found[current.release] = current
+    return list(found.values())
+
+
+def _require_a_run(script: Path, found: Survey) -> None:
+    causes = [seen.cause for seen in found.observations]
+    blocked = [cause for cause in causes if cause and cause.kind == "cannot run"]
+    if blocked and all(causes):
+        raise UsageError(f"{script} cannot run: {blocked[-1].message}")
+
+
+def _describe(package: Package) -> list[str]:
+    repro = package.files["repro"]
+    if package.minimised:
+        lines = minimize.describe(package.minimised, repro, package.bad, package.good)
+    else:
+        lines = [f"Wrote {repro}, the whole script: {package.refusal}"]
+    if "issue" in package.files:
+        lines.append(
+            f"Wrote {package.files['issue']}, a draft for you to finish. Nothing is filed."
+        )
+    if "scenario" in package.files:
+        lines.append(f"Wrote {package.files['scenario']}, a skeleton for the catalogue.")
+    return lines
+
+
+def _package_json(package: Package | None) -> dict[str, object]:
+    if package is None:
+        return {}
+    result = package.minimised
+    return {
+        "files": {kind: str(path) for kind, path in package.files.items()},
+        "not_minimised": package.refusal or None,
+        "minimised": result
+        and {
+            "lines_before": result.lines_before,
+            "lines": result.lines,
+            "runs": result.runs,
+            "confirmed": result.outcome is not None,
+            "out_of_time": result.out_of_time,
+        },
+    }

@@ -1,0 +1,160 @@
+"""What `triage -o` writes: the repro, the draft report and the scenario skeleton."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from repro.catalogue.apis import apis_in
+from repro.execution.build import Build
+from repro.execution.outcome import Outcome
+from repro.files import write_atomically
+from repro.triage import presenting
+from repro.triage.bench import Bench
+from repro.triage.diagnosis import Diagnosis, Finding
+from repro.triage.issue import Draft, code_span, render, versions_of
+from repro.triage.minimising.baseline import CannotMinimise
+from repro.triage.minimising.session import Minimised, minimise
+from repro.triage.neighbours import imported_by, with_neighbours
+from repro.triage.reading import syntax_error
+from repro.triage.skeleton import skeleton
+from repro.triage.survey import Survey, survey
+
+
+@dataclass(frozen=True)
+class Job:
+    bench: Bench
+    source: str
+    args: tuple[str, ...]
+    packages: Sequence[str]
+    jobs: int
+    budget: float
+    say: Callable[[str], None]
+
+
+@dataclass
+class Package:
+    bad: Build
+    good: Build | None
+    files: dict[str, Path] = field(default_factory=dict)
+    minimised: Minimised | None = None
+    refusal: str = ""
+    """Why the repro is the whole script."""
+
+
+def write_package(job: Job, diagnosis: Diagnosis, finding: Finding, folder: Path) -> Package:
+    """After Ctrl-C during the minimising, only the repro is written."""
+    paths = {
+        kind: _beside(job.bench.path, folder / name)
+        for kind, name in (
+            ("repro", "repro.py"),
+            ("issue", "issue.md"),
+            ("scenario", "scenario.py"),
+        )
+    }
+    with ExitStack() as stack:
+        bad = stack.enter_context(finding.bad.target.open(job.say, job.packages))
+        good = None
+        if finding.good:
+            good = stack.enter_context(finding.good.target.open(job.say, job.packages))
+        package = Package(bad, good, {"repro": paths["repro"]})
+        try:
+            package.minimised = minimise(
+                job.bench,
+                job.source,
+                paths["repro"],
+                bad=bad,
+                good=good,
+                args=job.args,
+                jobs=job.jobs,
+                budget=job.budget,
+                say=job.say,
+                expected=finding.bad.outcome,
+            )
+        except CannotMinimise as refusal:
+            package.refusal = str(refusal).replace("--good", "--torch or --python")
+            write_atomically(paths["repro"], job.source)
+        source, outcome, table = job.source, finding.bad.outcome, diagnosis.survey
+        if package.minimised:
+            if package.minimised.outcome is None:
+                return package
+            source, outcome = package.minimised.source, package.minimised.outcome
+        versions = versions_of(bad, job.bench.runner)
+    if package.minimised:
+        job.say("Running the repro across the releases, for the report's table.")
+        table = _survey_again(job, source, table)
+    draft = _draft(job, package, finding, source, outcome, table, versions)
+    write_atomically(paths["issue"], render(draft))
+    package.files["issue"] = paths["issue"]
+    if not syntax_error(source):
+        write_atomically(paths["scenario"], skeleton(source, table))
+        package.files["scenario"] = paths["scenario"]
+    return package
+
+
+def _beside(script: Path, path: Path) -> Path:
+    """The path, or another when it is the user's script."""
+    taken = path.exists() and path.samefile(script)
+    return path.with_stem(f"{path.stem}_minimised") if taken else path
+
+
+def _survey_again(job: Job, source: str, first: Survey) -> Survey:
+    """The repro uses fewer APIs than the script, so its table may differ. Nothing is downloaded."""
+    targets = [seen.target for seen in first.observations if seen.target.at_hand]
+    again = survey(
+        job.bench, source, targets, packages=job.packages, jobs=job.jobs, say=job.say, strict=True
+    )
+    evicted = [seen.release for seen in first.observations if seen.target not in targets]
+    return replace(again, not_measured=(*first.not_measured, *evicted))
+
+
+def _draft(
+    job: Job,
+    package: Package,
+    finding: Finding,
+    source: str,
+    outcome: Outcome,
+    table: Survey,
+    versions: str,
+) -> Draft:
+    folder = job.bench.path.parent
+    trees = with_neighbours(source, folder)
+    apis = ", ".join(sorted(apis_in(trees)))
+    passing = presenting.ranges(table, [seen for seen in table.observations if seen.passes])
+    expected = "the script's check holds" if finding.bad.is_check else "the script runs to its end"
+    notes = [f"Measured: {', '.join(map(table.label, table.observations))}."]
+    if table.not_measured:
+        notes[0] += f" Not measured: {presenting.not_measured(table)}."
+    if package.minimised and package.minimised.control:
+        notes.append(f"On the same release, the check holds {package.minimised.control}.")
+    if job.args and not package.minimised:
+        notes.append(f"Arguments: {code_span(' '.join(job.args))}")
+    if job.packages:
+        notes.append(f"Also installed: {code_span(' '.join(job.packages))}")
+    warnings = []
+    if finding.known or finding.probably_own or finding.flaky:
+        warnings.append(finding.advice)
+    for match in finding.matches[:1]:
+        how = "It may be" if match.doubtful else "It is"
+        warnings.append(f"{how} {code_span(match.scenario.id)}. {' '.join(match.scenario.links)}")
+    if package.refusal:
+        warnings.append("The script was not minimised; upstream asks for about 20 lines.")
+    if trees and (own := imported_by(trees[0], folder)):
+        warnings.append(f"Paste in {code_span(', '.join(p.name for p in own))}, which it imports.")
+    if "compile" in source:
+        warnings.append("Bugs in `torch.compile` have a form of their own.")
+    if package.minimised:  # the traceback must name the file that the report shows
+        trace = outcome.traceback.replace(str(job.bench.path), package.files["repro"].name)
+        outcome = replace(outcome, traceback=trace)
+    return Draft(
+        f"{apis}: {outcome.signature}" if apis else str(outcome.signature),
+        source,
+        f"{expected}, as it does on torch {passing}." if passing else f"{expected}.",
+        package.bad,
+        outcome,
+        presenting.rows(table),
+        versions,
+        notes,
+        warnings,
+        [folder, Path.cwd()],
+    )
