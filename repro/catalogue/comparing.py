@@ -25,6 +25,8 @@ HARMS = (
 )
 # A warning whose first words stay is the same warning, reworded or with other details.
 WARNING_WORDS = 8
+# These describe the machine that measured, and would not reach a user who has a GPU.
+_ABOUT_THE_MACHINE = re.compile("CUDA is not available|CUDA initialization|initialize NVML")
 
 
 @dataclass(frozen=True)
@@ -184,4 +186,5 @@ def _new_warnings(before: Reading, after: Reading) -> list[str]:
     if before.status == "unsupported" or (stopped_early and not _same_failure(before, after)):
         return []
     known = set(map(warning_identity, before.warnings))
-    return [warning for warning in after.warnings if warning_identity(warning) not in known]
+    fresh = (warning for warning in after.warnings if warning_identity(warning) not in known)
+    return [warning for warning in fresh if not _ABOUT_THE_MACHINE.search(warning)]

@@ -70,11 +70,13 @@ class Uses:
             self.apis.setdefault(api, f"{file}:{line}")
 
     def concerns(self, change: Change) -> bool:
-        """The arrival of an API that this code never calls does not, unless something fails."""
-        arrivals = [step.api for step in change.steps if step.kind == "added" and not step.harm]
-        called = {api.rpartition(".")[2] for api in self.apis}
-        names = {api.partition("(")[0].rpartition(".")[2] for api in arrivals}
-        return len(arrivals) < len(change.steps) or bool(names & called)
+        """The arrival of an API that this code never calls does not: it cannot have broken it."""
+        return any(step.kind != "added" or self.calls(step.api) for step in change.steps)
+
+    def calls(self, need: str) -> bool:
+        """Whether it calls the hook API behind `torch.a.b` or `torch.a.b(option)`."""
+        name = need.partition("(")[0].rpartition(".")[2]
+        return any(api.rpartition(".")[2] == name for api in self.apis)
 
     def lacks(self, scenario: Scenario) -> list[str]:
         """What a scenario also takes, that this code never calls."""
@@ -82,7 +84,11 @@ class Uses:
         for source in (scenario.source, *scenario.fixtures.values()):
             body = [block.node for block in source.blocks if "workaround" not in block.defines]
             own.add(ast.Module(body, []), "")
-        return [*sorted(own.extras - self.extras), *sorted(scenario.apis - self.apis.keys())]
+        apis = scenario.apis - self.apis.keys()
+        hooks = {api for api in scenario.apis if "register_" in api}
+        if scenario.variants and hooks - apis:  # variants may each try another kind of hook
+            apis -= hooks
+        return [*sorted(own.extras - self.extras), *sorted(apis)]
 
 
 def uses_in(paths: list[Path]) -> Uses:

@@ -158,7 +158,7 @@ class Answer:
         found: dict[str, list[Change]] = {}
         for change in self.changes:
             for how, api in apis_moved(change):
-                if how == kind:
+                if how == kind and (how == "removed" or not self.uses or self.uses.calls(api)):
                     found.setdefault(api, []).append(change)
         return dict(sorted(found.items()))
 
@@ -193,9 +193,10 @@ def _some(ids: list[str]) -> str:
 
 def _api_item(api: str, changes: list[Change]) -> Item:
     name = api.partition("(")[0].rpartition(".")[2]
-    links = (link for change in changes for link in change.scenario.links if name in link)
+    links = [link for change in changes for link in change.scenario.references]
+    links.sort(key=lambda link: (name not in link.url, link.kind != "Docs"))
     ids = [change.scenario.id for change in changes]
-    return Item("", api, f"Seen in {_some(ids)}", link=next(links, changes[0].link))
+    return Item("", api, f"Seen in {_some(ids)}", link=links[0].url if links else "")
 
 
 def _indirect_item(change: Change, also: list[str]) -> Item:

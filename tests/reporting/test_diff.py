@@ -78,6 +78,11 @@ def test_a_warning_with_other_details_is_not_new(ask, demo):
     assert "warns" not in ask("diff 2.1 2.3 --json").names
 
 
+def test_a_warning_about_the_measuring_machine_is_not_news(ask, demo):
+    demo.record("warns", "2.3.1", ("passed", "UserWarning: got 'cuda', but CUDA is not available"))
+    assert "warns" not in ask("diff 2.1 2.3 --json").names
+
+
 def test_a_warning_beyond_the_older_error_is_not_known_to_be_new(ask, demo):
     demo.record("fixed", "2.3.1", ("passed", "UserWarning: later in the script"))
     assert ask("diff 2.1 2.3 --json").by_name["fixed"]["new_warnings"] == []

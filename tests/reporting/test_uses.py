@@ -2,6 +2,7 @@ import ast
 
 import pytest
 
+from repro.catalogue.loading import Catalogue
 from repro.catalogue.uses import Uses, uses_in
 
 
@@ -104,6 +105,19 @@ def test_only_the_arrival_of_an_api_that_is_called_is_news(ask, demo, tmp_path):
         "import torch\ntorch.autograd.graph.register_multi_grad_hook()"
     )
     assert ask("diff 2.1 2.3 --uses lib.py --json").names == ["added"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "argument", "also"),
+    [("", "", ["register_forward_pre_hook"]), ("Variants: hook = pre | post", "hook", [])],
+)
+def test_hooks_in_a_scenario_with_variants_are_alternatives(demo, fields, argument, also):
+    (demo.folder / "both.py").write_text(
+        f'"""It works.\n\n{fields}\n"""\ndef scenario({argument}):\n'
+        "    m.register_forward_hook, m.register_forward_pre_hook\n"
+    )
+    scenario = Catalogue(demo.folder).get("demo/both")
+    assert found_in("m.register_forward_hook(f)").lacks(scenario) == also
 
 
 def test_code_without_hooks_is_told_so(ask, tmp_path):
