@@ -52,7 +52,8 @@ def _score(text: str, pasted: str, scenario: Scenario, messages: set[str]) -> fl
         return 3 + claimed + likeness
     if all(word in name for word in typed):
         return 2
-    about = " ".join([name, *scenario.apis, *scenario.links, *map(str, scenario.claims)]).lower()
+    parts = [name, scenario.effect, *scenario.apis, *scenario.links, *map(str, scenario.claims)]
+    about = " ".join(parts).lower()
     texts = (f"{about} {message.lower()}" for message in ("", *messages))
     return any(all(word in each for word in typed) for each in texts)
 

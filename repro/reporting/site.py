@@ -143,6 +143,7 @@ def _scenario(row: Row, device: str, texts: _Texts) -> dict[str, object]:
         "kinds": [kind.lower() for kind in scenario.kinds],
         "claims": [(claim.kind, claim.text) for claim in scenario.claims],
         "fragments": [claim.symptom.fragment for claim in scenario.claims],
+        "effect": scenario.effect,
         "workaround": scenario.workaround,
         "apis": sorted(scenario.apis),
         "variants": [case.variant for case in cases],

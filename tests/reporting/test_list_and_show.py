@@ -31,6 +31,7 @@ def test_recorded_holds_only_measured_cells(ask):
         ("--fails-on 2.1", ["fixed", "on_purpose", "other_symptom", "reworded"]),
         ("--fails-on torch22 --api register_hook", ["b_crash"]),
         ("behaves CRASH", ["b_crash"]),
+        ("wrong gradient --kind bug", ["c_gradient"]),
         ("SIGSEGV", ["b_crash"]),
         ("'going away'", ["warns"]),
         ("example.org/4", ["fixed"]),

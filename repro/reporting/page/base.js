@@ -95,7 +95,7 @@ function searchIndex(scenario) {
   const readings = scenario.states.flat();
   const numbers = readings.flatMap((r) => (r.failed ? [r.message, ...r.warnings] : r.warnings));
   const messages = [...new Set(numbers)].map((number) => DATA.texts[number]);
-  const about = [scenario.id, scenario.title, scenario.apis, scenario.links, scenario.claims];
+  const about = ["id", "title", "effect", "apis", "links", "claims"].map((key) => scenario[key]);
   return {
     text: [...about, ...messages].join(" ").toLowerCase(),
     messages: messages.map(phrasesOf).filter((phrases) => phrases.size),

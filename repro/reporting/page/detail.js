@@ -37,6 +37,7 @@ function factsOf(scenario) {
     ...scenario.links.map(([kind, url]) => [kind, link(url)]),
     ["Issue", scenario.unreported && "none found"],
     ...scenario.claims.map(([kind, text]) => [kind, element("code", {}, text)]),
+    ["Effect", scenario.effect],
     ["APIs", scenario.apis.length && element("code", {}, scenario.apis.join(", "))],
   ].filter(([, value]) => value);
   return element("dl", {}, facts.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
