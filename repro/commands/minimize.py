@@ -106,7 +106,12 @@ def describe(result: Minimised, output: Path, bad: Build, good: Build | None) ->
     if result.out_of_time:
         lines.append("The time budget ran out, so this is the best so far; --budget gives more.")
     lines.append(f"In a new interpreter on torch {bad.release}, it {result.outcome}")
-    if good:
+    if good and result.good_at_exit:
+        lines.append(
+            f"In a new interpreter on torch {good.release}, it passed to its last line. At least "
+            f"once the interpreter then {result.good_at_exit} as it exited."
+        )
+    elif good:
         lines.append(f"In a new interpreter on torch {good.release}, it passed.")
     if result.control:
         lines.append(

@@ -69,7 +69,7 @@ def command(
         )
         _require_a_run(script, found)
         trees = with_neighbours(source, bench.path.parent)
-        diagnosis = diagnose(found, Matcher(Catalogue(), trees) if found.failures else None)
+        diagnosis = diagnose(found, trees, lambda: Matcher(Catalogue()))
         if not as_json:
             click.echo("\n".join(presenting.lines(diagnosis)))
         package = None

@@ -9,12 +9,17 @@ LINE_LENGTH = 100
 
 def formatted(source: str) -> str:
     """In ruff's default style and for Python 3.8, whatever project the user is in."""
+    return _ruff(_ruff(source, "check", "--select", "I", "--fix-only"), "format")
+
+
+def _ruff(source: str, *command: str) -> str:
     options = ["--isolated", "--no-cache", "--line-length", str(LINE_LENGTH)]
     done = subprocess.run(
-        [find_ruff_bin(), "format", *options, "--target-version", "py38", "-"],
+        [find_ruff_bin(), *command, *options, "--target-version", "py38", "-"],
         input=source,
         capture_output=True,
         encoding="utf-8",
+        cwd="/",  # where no folder named like a module passes for first-party code
         start_new_session=True,  # Ctrl-C must not cut short the saving of a result
     )
     return done.stdout if done.returncode == 0 else source

@@ -42,9 +42,11 @@ class Limits:
 class Bench:
     """Each run starts from the user's files as they are, whatever earlier runs wrote."""
 
-    def __init__(self, path: Path, limits: Limits, *, fresh: bool = False) -> None:
-        self.path, self.limits = path.parent.resolve() / path.name, limits
-        self.runner = Runner(fresh=fresh)
+    def __init__(
+        self, path: Path, limits: Limits, *, fresh: bool = False, runner: Runner | None = None
+    ) -> None:
+        self.path, self.limits, self.fresh = path.parent.resolve() / path.name, limits, fresh
+        self.runner, self._owns_runner = runner or Runner(), runner is None
         self._cwd = Path.cwd()
         self._root = Path(tempfile.mkdtemp(prefix="hookrepro-")).resolve()
         self._idle: queue.SimpleQueue[_Scratch] = queue.SimpleQueue()
@@ -53,7 +55,8 @@ class Bench:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.runner.close()
+        if self._owns_runner:
+            self.runner.close()
         shutil.rmtree(self._root, ignore_errors=True)
 
     def run(
@@ -79,9 +82,15 @@ class Bench:
             probes = f"{_PROBES}\ninstall({str(scratch.notes)!r})"
             prelude += f"\nexec({probes!r}, {{}})"
         script = Script(
-            source, scratch.shown(self.path), args, scratch.shown(self._cwd), prelude, limits.sleep
+            source,
+            scratch.shown(self.path),
+            args,
+            scratch.shown(self._cwd),
+            prelude,
+            limits.sleep,
+            quit_on_error=True,
         )
-        outcome = self.runner.run(script, build, fresh=fresh, timeout=limits.timeout)
+        outcome = self.runner.run(script, build, fresh=fresh or self.fresh, timeout=limits.timeout)
         if notes is not None:
             notes.update(scratch.take_notes())
         if scratch.is_untouched():

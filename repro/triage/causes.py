@@ -172,7 +172,12 @@ def _absent(outcome: Outcome, source: str) -> str | None:
             if isinstance(node, ast.Call) and any(k.arg == option[1] for k in node.keywords):
                 callee = ast.unparse(node.func).rpartition(".")[2]
                 own = re.search(rf"\b(def|class) {re.escape(callee)}\b", source)
-                if not own and "forward()" not in message:
+                named = re.search(r"(\w+)\(\) got", message)
+                if (
+                    not own
+                    and callee.isidentifier()
+                    and (not named or named[1] in (callee, "__init__"))
+                ):
                     return f"{callee}({option[1]}=)"
     return None
 

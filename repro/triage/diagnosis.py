@@ -1,17 +1,19 @@
 """From a survey and the catalogue to a verdict, and the advice that goes with it."""
 
+import ast
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from repro.catalogue.scenario import Scenario
 from repro.releases import LATEST
-from repro.triage.matching import Match, Matcher
+from repro.triage.matching import Match, Matcher, Query
 from repro.triage.survey import Observation, Survey
 
 Verdict = Literal["known", "unmatched", "not-reproduced"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finding:
     """One distinct failure of the script."""
 
@@ -117,31 +119,34 @@ class Diagnosis:
         )
 
 
-def diagnose(survey: Survey, matcher: Matcher | None) -> Diagnosis:
-    """`matcher` may be None when nothing failed, which saves reading the catalogue."""
-    order, findings = survey.observations, []
-    for failure in survey.failures if matcher else ():
-        assert matcher
-        matches = matcher.matches(failure, survey)
-        wants_similar = failure[0].is_check and not matches
-        last = order.index(failure[-1])
-        passing = [seen for seen in order if seen.passes]
-        findings.append(
-            Finding(
-                tuple(failure),
-                tuple(matches),
-                tuple(matcher.similar(failure, survey) if wants_similar else ()),
-                min(passing, key=lambda seen: abs(order.index(seen) - last), default=None),
-                tuple(seen for seen in order if seen.fails and seen not in failure),
-            )
-        )
-    return Diagnosis(survey, tuple(findings))
+def diagnose(
+    survey: Survey, trees: Sequence[ast.Module], load_matcher: Callable[[], Matcher]
+) -> Diagnosis:
+    """The matcher is loaded only if something failed, since it reads the whole catalogue."""
+    if not survey.failures:
+        return Diagnosis(survey, ())
+    matcher = load_matcher()
+    queries = [Query.of(trees, failure, survey) for failure in survey.failures]
+    return Diagnosis(survey, tuple(_finding(query, matcher) for query in queries))
+
+
+def _finding(query: Query, matcher: Matcher) -> Finding:
+    order, failure = query.survey.observations, query.failure
+    matches, last = matcher.matches(query), order.index(failure[-1])
+    passing = [seen for seen in order if seen.passes]
+    return Finding(
+        tuple(failure),
+        tuple(matches),
+        tuple(matcher.similar(query) if failure[0].is_check and not matches else ()),
+        min(passing, key=lambda seen: abs(order.index(seen) - last), default=None),
+        tuple(seen for seen in order if seen.fails and seen not in failure),
+    )
 
 
 def _advice_on_known(match: Match) -> str:
     reported = any(link.kind in ("Issue", "Fix") for link in match.scenario.references)
     if match.claim.kind == "Limit":
-        return "Do not file it: this is a known limit, by design."
+        return "Do not file it: this is a known limit, by design, so the script has to change."
     if match.claim.kind == "Changed":
         return "Do not file it: these releases differ on purpose."
     if match.fixed_in:

@@ -2,8 +2,11 @@
 
 import ast
 import math
+import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from repro.catalogue.scenario import Case
 
 # How code makes its data and looks at its results says nothing about what it exercises.
 _INCIDENTAL_WORDS = """all allclose append arange assert_close clone device dtype equal extend eye F
@@ -12,11 +15,50 @@ _INCIDENTAL_WORDS = """all allclose append arange assert_close clone device dtyp
     zeros_like autograd graph weight bias Linear Module forward backward Sequential ReLU Tanh
     parameters functional self data detach abs max __init__ __name__"""
 _INCIDENTAL = frozenset(_INCIDENTAL_WORDS.split())
+_PLUMBING = sys.stdlib_module_names - {"copy", "functools", "gc", "pickle", "threading", "weakref"}
 IN_PLACE = "an in-place op"
 
 
-def features_of(roots: Iterable[ast.AST]) -> frozenset[str]:
-    nodes = [node for root in roots for node in ast.walk(root)]
+def features_of_script(trees: Iterable[ast.AST]) -> frozenset[str]:
+    return _features([node for tree in trees for node in ast.walk(tree)])
+
+
+def features_of_case(case: Case) -> frozenset[str]:
+    """Of the code that this variant reaches: its own branches, and the definitions they name."""
+    sources = (case.scenario.source, *case.scenario.fixtures.values())
+    blocks = [block for source in sources for block in source.blocks]
+    nodes: list[ast.AST] = []
+    named = {"scenario"}
+    while found := [b for b in blocks if b.defines & named or not b.defines]:
+        for block in found:
+            blocks.remove(block)
+            reached = list(_reached(block.node, case.settings))
+            named |= {getattr(node, "id", "") or getattr(node, "arg", "") for node in reached}
+            nodes += reached
+    return _features(nodes)
+
+
+def _reached(node: ast.AST, settings: Mapping[str, str]) -> Iterator[ast.AST]:
+    yield node
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.If | ast.IfExp):
+        match node.test:
+            case ast.Compare(
+                left=ast.Name(id=name),
+                ops=[ast.Eq() | ast.NotEq() as op],
+                comparators=[ast.Constant(value=value)],
+            ) if name in settings:
+                taken = (
+                    node.body
+                    if (settings[name] == value) == isinstance(op, ast.Eq)
+                    else node.orelse
+                )
+                children = [*taken] if isinstance(taken, list) else [taken]
+    for child in children:
+        yield from _reached(child, settings)
+
+
+def _features(nodes: Sequence[ast.AST]) -> frozenset[str]:
     own = {n.name for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)}
     own |= {n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)}
     found = set()
@@ -24,6 +66,10 @@ def features_of(roots: Iterable[ast.AST]) -> frozenset[str]:
         match node:
             case ast.Attribute(attr="grad", value=ast.Attribute(attr="autograd")):
                 found.add("autograd.grad")
+            case ast.Attribute(value=ast.Name(id=module)) | ast.alias(name=module) if (
+                module in _PLUMBING
+            ):
+                pass
             case ast.Attribute(attr=name) | ast.alias(name=name):
                 name = name.rpartition(".")[2]
                 if name not in own and name not in _INCIDENTAL:
@@ -43,8 +89,7 @@ def features_of(roots: Iterable[ast.AST]) -> frozenset[str]:
 class Rarity:
     """Weighs each word by how few scenarios have it."""
 
-    def __init__(self, each: Iterable[frozenset[str]]) -> None:
-        sets = list(each)
+    def __init__(self, sets: Sequence[frozenset[str]]) -> None:
         counts = Counter(word for words in sets for word in words)
         self._weights = {word: math.log((len(sets) + 1) / n) for word, n in counts.items()}
 

@@ -12,12 +12,12 @@ from repro.catalogue.loading import Catalogue
 from repro.catalogue.records import Records
 from repro.catalogue.scenario import Case, Scenario
 from repro.releases import ALL, as_ranges
-from repro.triage.features import Rarity, features_of
+from repro.triage.features import Rarity, features_of_case, features_of_script
 from repro.triage.survey import Observation, Survey
 
 MAX_MATCHES, MAX_DOUBTFUL = 5, 3
 # Shares of a scenario's words, weighted by rarity, that the script must have too.
-SOME, MOST, NEARLY_ALL = 0.45, 0.7, 0.9
+LITTLE, SOME, MOST, NEARLY_ALL = 0.3, 0.45, 0.7, 0.9
 # A message shorter than this, such as a KeyError's, could come from anywhere.
 TELLING_LENGTH = 16
 # Messages that everyday mistakes produce too, with or without hooks.
@@ -71,19 +71,37 @@ class _Pattern:
     """That transition lies between two releases in a row."""
 
 
-class Matcher:
-    def __init__(self, catalogue: Catalogue, trees: Sequence[ast.Module]) -> None:
-        """`trees` are the script's and those of its neighbours."""
-        self._records = Records(catalogue.results)
-        self._apis, self._words = apis_in(trees), features_of(trees)
-        self._scenarios = {scenario: _words_of(scenario) for scenario in catalogue}
-        self._rarity = Rarity(self._scenarios.values())
+@dataclass(frozen=True)
+class Query:
+    """One failure of a script."""
 
-    def matches(self, failure: Sequence[Observation], survey: Survey) -> list[Match]:
+    apis: frozenset[str]
+    words: frozenset[str]
+    failure: Sequence[Observation]
+    survey: Survey
+
+    @classmethod
+    def of(
+        cls, trees: Sequence[ast.Module], failure: Sequence[Observation], survey: Survey
+    ) -> "Query":
+        """`trees` are the script's and those of its neighbours."""
+        return cls(apis_in(trees), features_of_script(trees), failure, survey)
+
+
+class Matcher:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._records = Records(catalogue.results)
+        self._scenarios = [scenario for scenario in catalogue if scenario.cases()]
+        self._cases = {c: features_of_case(c) for each in self._scenarios for c in each.cases()}
+        self._rarity = Rarity(
+            [frozenset().union(*(self._cases[c] for c in s.cases())) for s in self._scenarios]
+        )
+
+    def matches(self, query: Query) -> list[Match]:
         """Best first. Doubtful ones are given only when there is no other."""
         found = []
         for scenario in self._scenarios:
-            each = [match for case in scenario.cases() for match in self._of(case, failure, survey)]
+            each = [match for case in scenario.cases() for match in self._of(case, query)]
             found += sorted(each, key=_rank)[:1]
         found.sort(key=_rank)
         sure = [match for match in found if not match.doubtful]
@@ -91,71 +109,70 @@ class Matcher:
             return found[:MAX_DOUBTFUL]
         # Of the scenarios about one report, the shortest shows it best.
         best = sure[0]
-        same = [m for m in sure if m is best or _same_report(m, best)]
-        if self._rarity.share(self._words, self._scenarios[best.scenario]) < NEARLY_ALL:
-            same.sort(key=_length)
+        same = sorted((m for m in sure if m is best or _same_report(m, best)), key=_length)
         rivals = [m for m in sure if m not in same and m.score >= best.score - 0.15]
         return [*same, *rivals][:MAX_MATCHES]
 
-    def similar(self, failure: Sequence[Observation], survey: Survey) -> list[Scenario]:
+    def similar(self, query: Query) -> list[Scenario]:
         """For a failed check that nothing matches: scenarios of wrong results with like code."""
-        found = [
-            (self._rarity.weight(words & self._words), scenario)
-            for scenario, words in self._scenarios.items()
-            if scenario.apis
-            and scenario.apis <= self._apis
-            and words - scenario.apis
-            and self._rarity.share(words, self._words) >= MOST
-            and any(
-                _is_wrong_result(claim) and not self._pattern(case, failure, survey).against
-                for case in scenario.cases()
-                for claim in case.claims_on(failure[0].release)
-            )
-        ]
-        return [scenario for _, scenario in sorted(found, key=lambda f: -f[0])[:MAX_DOUBTFUL]]
+        found = {
+            case.scenario: self._rarity.weight(words & query.words)
+            for case, words in self._cases.items()
+            if case.scenario.apis & query.apis
+            and words - case.scenario.apis
+            and self._rarity.share(words, query.words) >= MOST
+            and any(map(_is_wrong_result, case.claims_on(query.failure[0].release)))
+            and not self._pattern(case, query).against
+        }
+        return sorted(found, key=lambda scenario: -found[scenario])[:MAX_DOUBTFUL]
 
-    def _of(self, case: Case, failure: Sequence[Observation], survey: Survey) -> Iterator[Match]:
-        scenario, first = case.scenario, failure[0]
-        words = self._scenarios[scenario]
-        likeness = self._rarity.share(words, self._words)
-        shared = scenario.apis & self._apis
+    def _of(self, case: Case, query: Query) -> Iterator[Match]:
+        scenario, first = case.scenario, query.failure[0]
+        words = self._cases[case]
+        likeness = self._rarity.share(words, query.words)
+        # A hook API that only another variant calls is not asked of the script.
+        apis = frozenset(a for a in scenario.apis if a.rpartition(".")[2] in words) or scenario.apis
+        shared = apis & query.apis
         for claim in case.claims:
-            same_symptom = any(claim.symptom.seen_in(seen.outcome) for seen in failure)
-            by_values = first.is_check and _is_wrong_result(claim)
-            if not same_symptom and not (by_values and claim.covers(first.release)):
+            same_symptom = any(claim.symptom.seen_in(seen.outcome) for seen in query.failure)
+            if not same_symptom and not (_is_wrong_result(claim) and claim.covers(first.release)):
                 continue
-            pattern = self._pattern(case, failure, survey)
+            pattern = self._pattern(case, query)
             telling = same_symptom and not first.is_check and _is_telling(claim)
             if telling:
-                doubts = _doubts_on_message(claim, pattern, likeness, scenario.apis, shared)
-            elif pattern.against or (scenario.apis and not shared):
+                about_hooks = "hook" in str(first.outcome.signature).lower()
+                specific = about_hooks or (claim.kind == "Bug" and shared == apis)
+                doubts = _doubts_on_message(pattern, likeness, bool(shared), specific)
+            elif pattern.against or (apis and not shared):
                 doubts = None
             elif same_symptom:
                 doubts = _doubts_on_common_symptom(pattern, likeness)
             else:
-                doubts = _doubts_on_values(pattern, likeness, scenario.apis, shared)
+                # Code that has nothing but the API in common with a scenario is not alike.
+                alike = likeness if words - apis else min(likeness, SOME)
+                doubts = _doubts_on_values(pattern, alike, apis, shared, first.is_check)
             if doubts is None:
                 continue
             if pattern.against:
-                among = [seen.release for seen in survey.observations]
+                among = [seen.release for seen in query.survey.observations]
                 doubts.append(f"the releases differ, on {as_ranges(pattern.against, among)}")
             evidence = [f"it {claim.symptom}"] if same_symptom else []
             evidence += [f"it uses {', '.join(sorted(shared))}"] if shared else []
             evidence += ["it fails and passes on the same releases"] * (
                 pattern.passes and not pattern.against
             )
-            explained = self._rarity.share(self._words, words)
-            size = min(self._rarity.weight(words & self._words) / 40, 0.5)
+            explained = self._rarity.share(query.words, words)
+            size = min(self._rarity.weight(words & query.words) / 40, 0.5)
             score = same_symptom + likeness + size + 0.2 * explained - bool(pattern.against)
             yield Match(scenario, case, claim, tuple(evidence), tuple(doubts), likeness, score)
 
-    def _pattern(self, case: Case, failure: Sequence[Observation], survey: Survey) -> _Pattern:
+    def _pattern(self, case: Case, query: Query) -> _Pattern:
         against: list[str] = []
         both_pass: list[str] = []
         both_fail: list[str] = []
-        for seen in survey.observations:
+        for seen in query.survey.observations:
             # Where the script fails in another way, or cannot run, this failure may be hidden.
-            if seen.passes or seen in failure:
+            if seen.passes or seen in query.failure:
                 fails = self._fails(case, seen.release)
                 if fails is None:
                     against += [] if seen.passes else [seen.release]
@@ -174,29 +191,21 @@ class Matcher:
 
 
 def _doubts_on_message(
-    claim: Claim, pattern: _Pattern, likeness: float, apis: frozenset[str], shared: frozenset[str]
+    pattern: _Pattern, likeness: float, shares_api: bool, is_specific: bool
 ) -> list[str] | None:
-    """A message that few things cause. None when it is no match at all."""
-    if not shared and likeness < MOST:
+    """A message that few things cause. Here and below, None is no match at all."""
+    if not shares_api and likeness < MOST:
         if not pattern.passes or pattern.against:
             return None
         return ["the script names none of its hook APIs, though a library may call them"]
-    if pattern.against:
-        return []
-    about_hooks = "hook" in claim.symptom.fragment.lower()
-    if (
-        pattern.passes
-        or likeness >= SOME
-        or about_hooks
-        or (claim.kind == "Bug" and shared == apis)
-    ):
+    if pattern.against or pattern.passes or likeness >= SOME or is_specific:
         return []
     return ["the message is the same, but the code has little else in common"]
 
 
 def _doubts_on_common_symptom(pattern: _Pattern, likeness: float) -> list[str] | None:
     """A crash, a hang, or a message that has many causes."""
-    if likeness >= (SOME if pattern.passes else MOST):
+    if likeness >= (LITTLE if pattern.pinned else SOME if pattern.passes else MOST):
         return []
     if pattern.passes or likeness >= SOME:
         return ["this symptom has many causes, and the code is only partly alike"]
@@ -204,24 +213,18 @@ def _doubts_on_common_symptom(pattern: _Pattern, likeness: float) -> list[str] |
 
 
 def _doubts_on_values(
-    pattern: _Pattern, likeness: float, apis: frozenset[str], shared: frozenset[str]
+    pattern: _Pattern, likeness: float, apis: frozenset[str], shared: frozenset[str], is_check: bool
 ) -> list[str] | None:
-    """The script's own check failed, so its message says nothing: all rests on the rest."""
-    if not pattern.passes or not shared or likeness < SOME:
+    """The scenario gives a wrong result, which a script may notice in any words, or trip over."""
+    least = (LITTLE if is_check else SOME) if pattern.pinned else SOME if is_check else NEARLY_ALL
+    if not pattern.passes or not shared or likeness < least:
         return None
     doubts = [] if pattern.pinned else ["the release where it changes is not pinned down"]
     if shared != apis or likeness < MOST:
         doubts.append("the code is only partly alike")
+    if not is_check:
+        return ["the symptom is another, though a wrong result could lead to it", *doubts]
     return doubts and ["the failure is the script's own check", *doubts]
-
-
-def _words_of(scenario: Scenario) -> frozenset[str]:
-    return features_of(
-        block.node
-        for source in (scenario.source, *scenario.fixtures.values())
-        for block in source.blocks
-        if "workaround" not in block.defines
-    )
 
 
 def _is_wrong_result(claim: Claim) -> bool:

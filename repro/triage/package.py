@@ -136,7 +136,8 @@ def _draft(
         warnings.append(finding.advice)
     for match in finding.matches[:1]:
         how = "It may be" if match.doubtful else "It is"
-        warnings.append(f"{how} {code_span(match.scenario.id)}. {' '.join(match.scenario.links)}")
+        links = " ".join(match.scenario.links)
+        warnings.append(f"{how} {code_span(match.scenario.id)} in hookrepro's catalogue. {links}")
     if package.refusal:
         warnings.append("The script was not minimised; upstream asks for about 20 lines.")
     if trees and (own := imported_by(trees[0], folder)):

@@ -43,12 +43,18 @@ def lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield ""
         yield click.style("Transitions", bold=True)
     for before, after in survey.transitions:
-        step = f"{survey.label(before)} -> {survey.label(after)}"
-        yield f"  {step}: {_brief(before)} -> {_brief(after)}"
+        yield f"  {survey.label(before)} -> {survey.label(after)}: {_change(before, after)}"
+    # One known bug may have a signature for each era.
+    by_bug: dict[object, list[Finding]] = {}
     for finding in diagnosis.findings:
+        by_bug.setdefault(finding.matches[0].scenario if finding.known else finding, []).append(
+            finding
+        )
+    for findings in by_bug.values():
+        where = ranges(survey, [seen for finding in findings for seen in finding.seen])
         yield ""
-        yield click.style(f"On {ranges(survey, finding.seen)}: {finding.bad.detail}", bold=True)
-        yield from (f"  {line}" for line in _about(finding))
+        yield click.style(f"On {where}: {findings[-1].bad.detail}", bold=True)
+        yield from (f"  {line}" for line in _about(findings[-1]))
     yield ""
     yield click.style(f"Verdict: {diagnosis.verdict}: {diagnosis.summary}.", bold=True)
 
@@ -89,10 +95,12 @@ def as_json(diagnosis: Diagnosis) -> dict[str, object]:
     }
 
 
-def _brief(seen: Observation) -> str:
-    said = str(seen.outcome.signature) if seen.fails else seen.word
-    said += f" at line {seen.outcome.line}" if seen.is_check and len(said) < 20 else ""
-    return said if len(said) <= 100 else f"{said[:50]}...{said[-47:]}"
+def _change(before: Observation, after: Observation) -> str:
+    if after.fails:
+        return f"{'fails in another way' if before.fails else 'starts to fail'}: {after.detail}"
+    if before.fails and after.passes:
+        return f"stops failing with {before.detail}"
+    return f"from {before.word} to {after.word}"
 
 
 def _about(finding: Finding) -> Iterator[str]:

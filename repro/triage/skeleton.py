@@ -57,6 +57,8 @@ def _fields(survey: Survey) -> Iterator[str]:
             bounds = [] if low <= Version(ALL[0]) else [f">={low.base_version}"]
             if position + 1 < len(spans) or high < Version(LATEST):
                 bounds.append(f"<={high.base_version}")
+            if len(bounds) == 2 and low == high:
+                bounds = [f"=={low.base_version}"]
             yield f"Bug: {','.join(bounds) or 'all'} {symptom}"
     if any(seen.fails and seen.is_check for seen in survey.observations):
         yield "Effect: other"

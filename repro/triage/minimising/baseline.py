@@ -48,9 +48,9 @@ def establish(
     if first.status in ("hung", "timeout"):
         oracle.bad_limits = _limits_for_hang(oracle, program, first)
     program, outcome = _without_stopped(oracle, program, say)
-    if outcome.status == "passed" and not oracle.bench.runner.fresh:
+    if outcome.status == "passed" and not oracle.bench.fresh:
         _require_steady([outcome, *_repeats(oracle, program)], f"torch {bad.release}")
-        oracle.bench.runner.fresh = True  # some failures come only as the interpreter exits
+        oracle.bench.fresh = True  # some failures come only as the interpreter exits
         oracle.bad_limits = oracle.bench.limits
         outcome = oracle.run(program.text, bad)
         if outcome.failed:
@@ -83,13 +83,13 @@ def establish(
 
 def _room_for(seconds: float, most: Limits) -> Limits:
     """An edit can make an endless loop, which must not cost the user's whole timeout."""
-    return Limits(min(most.timeout, 3 + 3 * seconds), min(most.sleep, 1 + seconds))
+    return Limits(min(most.timeout, 1 + 3 * seconds), min(most.sleep, 1 + seconds))
 
 
 def _limits_for_hang(oracle: Oracle, program: Program, full: Outcome) -> Limits:
     """The shortest wait after which the script is found stuck in the same function."""
     most = oracle.bench.limits
-    for seconds in (0.35, 2.0, 10.0):
+    for seconds in (0.15, 0.5, 2.0, 10.0):
         if full.status == "hung":
             oracle.bad_limits = Limits(most.timeout, min(seconds, most.sleep))
         else:

@@ -32,12 +32,12 @@ class Control:
     def fits(self, program: Program) -> bool:
         if self.hook_code:
             return _hook_code(program) == self.hook_code
-        return bool(program.marked(HOOK)) and len(program.marked(TRIGGER)) == 1
+        return bool(program.marked(HOOK)) and bool(program.marked(TRIGGER))
 
     def vouches_for(self, program: Program, holds: Holds) -> bool:
         if self.hook_code:
             return holds(_without_hooks(program))
-        return _is_trigger(program, program.marked(TRIGGER)[0], holds)
+        return _is_trigger(program, program.marked(TRIGGER), holds)
 
 
 def find_control(
@@ -54,7 +54,7 @@ def find_control(
     nodes = [node for node in reversed(program.names.nodes) if _undone(program, node)]
     # An option or a call says more about the cause than a whole statement does.
     nodes.sort(key=lambda node: not isinstance(node, ast.keyword))
-    verdicts = each(lambda node: _is_trigger(program, node, holds), nodes)
+    verdicts = each(lambda node: _is_trigger(program, [node], holds), nodes)
     for node, is_trigger in zip(nodes, verdicts, strict=False):
         if is_trigger:
             mark(node, TRIGGER)
@@ -63,8 +63,9 @@ def find_control(
     return None
 
 
-def _is_trigger(program: Program, node: ast.AST, holds: Holds) -> bool:
-    edit = _undone(program, node)
+def _is_trigger(program: Program, nodes: list[ast.AST], holds: Holds) -> bool:
+    """There are several nodes once a loop or a function has been written out."""
+    edit = {old: new for node in nodes for old, new in _undone(program, node).items()}
     if not edit or not holds(control := program.edited(edit)):
         return False
     return bool(control.marked(HOOK)) and not holds(_without_hooks(control))

@@ -18,6 +18,9 @@ def parts(program: Program) -> Iterator[Edit]:
     for node in _editable(program):
         if node not in fixed or isinstance(node, ast.Attribute | ast.Subscript):
             alike[_likeness(node)].append(node)
+        elif isinstance(node, ast.BoolOp):  # `True and x` is all that may change in a check
+            rest = [value for value in node.values if not isinstance(value, ast.Constant)]
+            yield {node: rest[0]} if len(rest) == 1 else {}
     for group in alike.values():
         options = [_parts_of(program, node) for node in group]
         if len(group) > 1 and not fixed.issuperset(group):
@@ -134,18 +137,17 @@ def _parts_of(program: Program, node: ast.expr) -> list[ast.expr]:
         case ast.IfExp():
             found = [node.body, node.orelse]
         case ast.Attribute() | ast.Subscript():
-            found = [node.value]
+            found = [changed(node.value, ctx=node.ctx)]
+            if program.names.is_library(node):
+                return []
         case ast.List(elts=held) | ast.Tuple(elts=held) if isinstance(node.ctx, ast.Load):
             found = held[:2]
         case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
             found = [node.generators[0].iter]
         case ast.Lambda() if not isinstance(node.body, ast.Constant):
             return [changed(node, body=ast.Constant(None))]
-    found = [
-        part
-        for part in found
-        if not isinstance(part, ast.Constant) and not program.names.is_library(part)
-    ]
+    found = [part for part in found if not isinstance(part, ast.Constant)]
+    found = [p for p in found if p not in program.names.parent or not program.names.is_library(p)]
     if isinstance(node, ast.Call) and callee_name(node) != "sum" and _is_scalar(node):
         found += [call(ast.Attribute(part, "sum", ast.Load())) for part in found[:2]]
     return [*_shortcuts(node), *found]

@@ -46,7 +46,10 @@ class Oracle:
     def observe(self, source: str) -> Notes:
         """What a script's probes see. A good build gets further, and shows the right values."""
         notes: Notes = {}
-        self.run(source, self.good or self.bad, notes=notes)
+        limits = self.good_limits if self.good else self.bad_limits
+        self.runs = next(self._counter)
+        slower = Limits(min(3 * limits.timeout, self.bench.limits.timeout), limits.sleep)
+        self.bench.run(source, self.good or self.bad, limits=slower, notes=notes)
         return notes
 
     def admits(self, program: Program) -> bool:

@@ -56,14 +56,14 @@ class Search:
         *,
         jobs: int,
         deadline: float,
-        on_step: Callable[[str], None],
+        on_progress: Callable[[str], None],
     ) -> None:
         self.current = program
         self.history = [program]
         """Every program that was accepted, the first one first."""
         self.times = 1
         self._oracle, self._pool, self._jobs = oracle, pool, jobs
-        self._deadline, self._on_step = deadline, on_step
+        self._deadline, self._on_progress = deadline, on_progress
         self._allowed = {node.id for node in program.names.undefined}
         self._tried = {program.text}
         self._futile: set[str] = set()
@@ -96,7 +96,6 @@ class Search:
     def take(self, step: Step) -> None:
         if self.current.lines <= step.above:
             return
-        self._on_step(step.name)
         if step.watches and not hasattr(self.current, "watched"):
             watch(self.current, self._oracle.observe)
             vars(self.current)["watched"] = True
@@ -122,6 +121,8 @@ class Search:
         self.current = self.history[-1]
 
     def _is_steady(self, program: Program) -> bool:
+        if self._oracle.failure.outcome.status in ("hung", "timeout"):
+            return True  # every run is a wait, so this is left to the final confirmation
         return all(self._pool.map(self._oracle.accepts, [program] * RECHECKS * self.times))
 
     def _keep(self, program: Program) -> None:
@@ -133,6 +134,7 @@ class Search:
         for position, edit in itertools.islice(enumerate(step.edits(base)), skip, None):
             if time.monotonic() > self._deadline:
                 raise OutOfTime
+            self._on_progress(step.name)
             gist = _gist(base, edit) if step.remembers else None
             if not edit or gist in self._futile:
                 continue

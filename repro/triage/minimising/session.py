@@ -25,6 +25,7 @@ from repro.triage.neighbours import imported_by
 
 DEFAULT_BUDGET = 300.0
 FINAL_RUNS, SECONDS_FOR_FINAL_RUNS = 20, 5.0
+TRIES_AT_EXIT = 3
 SAY_EVERY = 5.0
 
 
@@ -41,6 +42,8 @@ class Minimised:
     """With no good build: the change with which the script's check holds."""
     neighbours: tuple[str, ...] = ()
     """The user's own modules that it still imports."""
+    good_at_exit: str = ""
+    """`hung` or `crashed`, if the good build did so in some run, after the script's last line."""
 
     @property
     def lines(self) -> int:
@@ -60,7 +63,7 @@ def minimise(
     say: Callable[[str], None],
     expected: Outcome | None = None,
 ) -> Minimised:
-    """Shrink a script into `output`, which holds the best so far at all times.
+    """Shrink a script into `output`, which is kept up to date as the search goes.
 
     `expected` is how it failed outside the guard, if that is known. Ctrl-C ends the search, and
     the result is then returned unconfirmed.
@@ -87,7 +90,7 @@ class _Session:
         self._folder = oracle.bench.path.parent
         self._started = self._said_at = time.monotonic()
         self._saved: Program | None = None
-        self._source = ""
+        self._source = self._good_at_exit = ""
 
     def run(self, source: str, program: Program, jobs: int, budget: float) -> Minimised:
         oracle, deadline = self._oracle, self._started + budget
@@ -95,7 +98,7 @@ class _Session:
         if oracle.failure.is_check and oracle.good is None:
             self._guard_check(program, deadline)
         self._search = Search(
-            oracle, program, self._pool, jobs=jobs, deadline=deadline, on_step=self._on_step
+            oracle, program, self._pool, jobs=jobs, deadline=deadline, on_progress=self._on_progress
         )
         outcome, out_of_time = None, False
         with contextlib.suppress(KeyboardInterrupt):
@@ -116,6 +119,7 @@ class _Session:
             out_of_time,
             oracle.control.description if oracle.control else "",
             tuple(path.name for path in imported_by(self._saved.tree, self._folder)),
+            self._good_at_exit,
         )
 
     def _guard_check(self, program: Program, deadline: float) -> None:
@@ -138,9 +142,9 @@ class _Session:
         search.current = self._best()
         search.take(Step("restoring names", partial(inlining.own_names, original=names), True))
 
-    def _on_step(self, doing: str) -> None:
-        self._save(self._best())
-        if time.monotonic() - self._said_at > SAY_EVERY:
+    def _on_progress(self, doing: str) -> None:
+        if self._saved is None or time.monotonic() - self._said_at > SAY_EVERY:
+            self._save(self._best())
             self._said_at = time.monotonic()
             self._say(f"{self._search.current.lines} lines after {self._oracle.runs} runs; {doing}")
 
@@ -167,6 +171,7 @@ class _Session:
             self._save(program)
             if self._is_steady(program) and (outcome := self._fails_afresh()):
                 return outcome
+            self._say(f"The result of {program.lines} lines did not repeat; going back further.")
         self._output.unlink(missing_ok=True)
         raise Flaky(
             "the failure is flaky, so it was not minimised: it did not repeat in new interpreters"
@@ -180,11 +185,24 @@ class _Session:
 
     def _fails_afresh(self) -> Outcome | None:
         oracle = self._oracle
-        run = partial(oracle.run, self._source, fresh=True)
-        on_good = self._pool.submit(run, oracle.good) if oracle.good else None
-        outcome = run(oracle.bad)
-        passes = on_good is None or on_good.result().status == "passed"
-        return outcome if passes and oracle.failure.has_signature_of(outcome) else None
+        passes = self._pool.submit(self._passes_afresh)
+        outcome = oracle.run(self._source, oracle.bad, fresh=True)
+        return outcome if passes.result() and oracle.failure.has_signature_of(outcome) else None
+
+    def _passes_afresh(self) -> bool:
+        """Old releases can hang or abort as the interpreter exits, after any backward pass, when
+        the machine is busy. That comes after the script's last line, and is not its doing."""
+        oracle, self._good_at_exit = self._oracle, ""
+        for _ in range(TRIES_AT_EXIT if oracle.good else 0):
+            assert oracle.good
+            outcome = oracle.run(self._source, oracle.good, fresh=True)
+            if outcome.status == "passed":
+                return True
+            after_the_end = outcome.status in ("hung", "crashed") and outcome.line is None
+            if not after_the_end or oracle.failure.has_signature_of(outcome):
+                return False
+            self._good_at_exit = outcome.status
+        return True
 
 
 def _imports_neighbour(program: Program, folder: Path) -> bool:
@@ -200,7 +218,8 @@ def _imports_first(program: Program) -> Program:
         return program
     imports = {ast.unparse(n): n for n in body if isinstance(n, ast.Import | ast.ImportFrom)}
     rest = [node for node in body if not isinstance(node, ast.Import | ast.ImportFrom)]
-    return Program(ast.Module([*imports.values(), *rest], []))
+    head = int(ast.get_docstring(program.tree) is not None)
+    return Program(ast.Module([*rest[:head], *imports.values(), *rest[head:]], []))
 
 
 def _ever_further_back(ranked: list[Program]) -> Iterator[Program]:

@@ -191,6 +191,11 @@ def _expressions(program: Program) -> Iterator[ast.expr]:
             yield node
 
 
+def _is_made_from_nothing(program: Program, node: ast.AST) -> bool:
+    calls = [inner for inner in ast.walk(node) if isinstance(inner, ast.Call)]
+    return calls == [node] and callee_name(node) in _MAKERS and not program.names.reads_in(node)
+
+
 def _is_decorator(program: Program, node: ast.AST) -> bool:
     """Python 3.8 allows only a dotted name there, or a call of one."""
     decorators = getattr(program.names.statement(node), "decorator_list", ())
@@ -202,8 +207,14 @@ def _replaceable(program: Program) -> Iterator[ast.expr]:
         parent = program.names.parent[node]
         if isinstance(parent, ast.Expr) or getattr(parent, "func", None) is node:
             continue
-        calls = [inner for inner in ast.walk(node) if isinstance(inner, ast.Call)]
-        if calls == [node] and callee_name(node) in _MAKERS and not program.names.reads_in(node):
+        # A name for a literal is left alone too: it is the user's, and keeps nothing else alive.
+        variable = program.names.of.get(node)
+        bound = (
+            [getattr(program.names.parent[b], "value", b) for b in variable.bindings]
+            if variable
+            else [node]
+        )
+        if all(_is_made_from_nothing(program, value) for value in bound):
             continue
         if node in program.message and not all(s.get("ones", " ")[0] in "'\"" for s in _seen(node)):
             continue

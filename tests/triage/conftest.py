@@ -1,0 +1,62 @@
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from repro.execution.build import Build
+from repro.execution.outcome import Outcome, Signature
+from repro.execution.targets import Target
+from repro.triage.bench import Bench, Limits
+from repro.triage.survey import Observation, Survey
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The user's folder, and the current one. It is deep, so that what is mirrored is small."""
+    folder = tmp_path / "home" / "work" / "project"
+    folder.mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def script(project):
+    def script(text, name="train.py"):
+        (project / name).write_text(textwrap.dedent(text).lstrip("\n"))
+        return project / name
+
+    return script
+
+
+@pytest.fixture
+def bench(project, runner):
+    with Bench(project / "train.py", Limits(), runner=runner) as bench:
+        yield bench
+
+
+@pytest.fixture
+def hookrepro(project):
+    def hookrepro(*args):
+        command = [sys.executable, "-m", "repro", *map(str, args)]
+        return subprocess.run(command, capture_output=True, text=True, cwd=project)
+
+    return hookrepro
+
+
+@pytest.fixture
+def observed():
+    """A survey from {release: signature or None}, as input for the code that reasons on one."""
+
+    def observed(signatures):
+        found = []
+        for release, text in signatures.items():
+            status = "passed" if text is None else "crashed" if text[:3] == "SIG" else "failed"
+            outcome = Outcome(status, text and Signature.parse(text))
+            build = Build(Path("python"), release, "3.11.7", managed=True)
+            is_check = bool(text and text.startswith("AssertionError"))
+            found.append(Observation(Target(release), build, outcome, None, is_check))
+        return Survey(tuple(found))
+
+    return observed

@@ -1,0 +1,68 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from repro.catalogue.loading import load_file
+from repro.execution.build import Build
+from repro.execution.outcome import Outcome, Signature
+from repro.triage.issue import OWN_WORDS, SIZE_LIMIT, Draft, render
+from repro.triage.skeleton import skeleton
+
+TRACE = """Traceback (most recent call last):
+  File "/home/mlopez/thesis/train.py", line 3, in <module>
+  File "/data/mlopez/env/lib/python3.11/site-packages/torch/_tensor.py", line 9, in backward
+RuntimeError: cannot read /scratch/mlopez/run/x.pt as mlopez"""
+OUTCOME = Outcome("failed", Signature("RuntimeError", "it broke"), traceback=TRACE)
+BUILD = Build(Path("python"), "2.3.1+cu121", "3.11.7")
+DRAFT = Draft("Title", "x = 1\n", "it runs.", BUILD, OUTCOME, [("2.3.1", "failed", "E")], "v")
+
+
+def parsed(text, kind):
+    return [token for token in MarkdownIt().enable("table").parse(text) if token.type == kind]
+
+
+def test_it_has_the_forms_fields_and_says_what_made_it():
+    text = render(DRAFT)
+    for part in ("Describe the bug", "### Versions", OWN_WORDS, "A tool, hookrepro, produced"):
+        assert part in text
+    assert "on torch 2.3.1+cu121 with Python 3.11.7" in text
+
+
+def test_home_paths_and_user_names_are_gone(monkeypatch):
+    monkeypatch.setenv("LOGNAME", "mlopez")
+    text = render(replace(DRAFT, script="open('/Users/mlopez/data.csv')"))
+    assert "mlopez" not in text
+    assert 'File ".../site-packages/torch/_tensor.py", line 9' in text
+
+
+def test_backticks_and_bars_cannot_break_it():
+    nasty = 'text = """\n```\n````\n# Heading\n"""\n'
+    outcome = Outcome("failed", Signature("E", "`a` | ``b"), traceback=nasty)
+    rows = [("2.3.1", "failed", "`a` | ``b")]
+    text = render(replace(DRAFT, script=nasty, outcome=outcome, rows=rows))
+    assert [token.content for token in parsed(text, "fence")] == [nasty, nasty, "v\n"]
+    assert len(parsed(text, "heading_open")) == 2
+    spans = [c.content for t in parsed(text, "inline") for c in t.children if c.markup == "```"]
+    assert spans == ["E: `a` | ``b", "`a` | ``b"]
+
+
+@pytest.mark.parametrize("script", ["x = 1\n", "é = '``'\n" * 100_000], ids=["short", "long"])
+def test_it_stays_within_the_size_limit(script):
+    outcome = replace(OUTCOME, traceback="frame\n" * 20_000 + "RuntimeError: the end")
+    text = render(replace(DRAFT, script=script, outcome=outcome))
+    assert len(text.encode()) < SIZE_LIMIT
+    assert "RuntimeError: the end" in text
+    assert len(parsed(text, "fence")) == 3
+
+
+def test_the_skeleton_is_a_scenario_with_the_measured_claims(observed, tmp_path):
+    source = "import torch\nn = 0\ndef hook(g):\n    global n\n    n += 1\nhook(torch.ones(1))\n"
+    survey = observed({"1.6.0": None, "2.1.2": 'KeyError: no key "a" in 3', "2.3.1": "SIGSEGV"})
+    (tmp_path / "new.py").write_text(text := skeleton(source, survey))
+    compile(text, "new.py", "exec")
+    assert [claim.text for claim in load_file(tmp_path / "new.py")[1].claims] == [
+        '==2.1.2 raises KeyError "no key"',
+        "==2.3.1 crashes SIGSEGV",
+    ]

@@ -1,0 +1,82 @@
+"""The minimiser on whichever build is under test, so with no good build."""
+
+import textwrap
+
+import pytest
+
+from repro.triage.minimising.baseline import CannotMinimise, Flaky, establish
+from repro.triage.minimising.controls import find_control
+from repro.triage.minimising.oracle import Oracle
+from repro.triage.minimising.session import minimise
+
+LOST_HOOK = """
+import copy, torch
+weight = torch.ones(1, requires_grad=True)
+weight.register_hook(lambda grad: grad * 2)
+weight = copy.deepcopy(weight)
+weight.sum().backward()
+assert weight.grad.item() == 2
+"""
+
+
+@pytest.fixture
+def shrink(bench, build, project):
+    def shrink(source, **options):
+        options = {"bad": build, "good": None, "jobs": 1, "say": print, **options}
+        return minimise(bench, textwrap.dedent(source), project / "small.py", **options)
+
+    return shrink
+
+
+def test_it_shrinks_past_arguments_and_a_stopped_write(shrink, tmp_path, project):
+    source = f"""
+        import sys, torch
+        open({str(tmp_path / "log.txt")!r}, "w")
+        def main(size):
+            weight = torch.ones(size)
+            for step in range(3):
+                print(step)
+                weight.register_hook(print)
+        main(int(sys.argv[1]))
+    """
+    result = shrink(source, args=("50",))
+    assert "cannot register a hook" in str(result.outcome)
+    assert result.source.startswith("import torch\n\nweight = torch.ones(1)\nweight.register_hook(")
+    assert (project / "small.py").read_text() == result.source
+    assert not (tmp_path / "log.txt").exists()
+
+
+def test_ctrl_c_leaves_the_best_so_far(shrink, project):
+    def interrupt(message):
+        if message.startswith("Confirming"):
+            raise KeyboardInterrupt
+
+    result = shrink("import os\nunused = 1\n1 / 0", say=interrupt, budget=1e-9)
+    assert (result.outcome, result.out_of_time) == (None, True)
+    assert (project / "small.py").read_text() == "1 / 0\n"
+
+
+def test_a_flaky_failure_is_called_flaky(shrink, project, monkeypatch):
+    monkeypatch.setattr("repro.triage.minimising.baseline.FEWEST_REPEATS", 12)
+    source = "import random\nraise type(random.choice('ABCDEFGH'), (Exception,), {})"
+    with pytest.raises(Flaky, match=r"flaky.* Of 13 runs"):
+        shrink(source)
+    assert not (project / "small.py").exists()
+
+
+def test_a_check_that_nothing_makes_true_is_refused(shrink):
+    with pytest.raises(CannotMinimise, match=r"refusing .* trivially false"):
+        shrink(LOST_HOOK.replace("== 2", "== 7"))
+
+
+def test_a_control_rejects_a_trivially_false_candidate(bench, build):
+    oracle = Oracle(bench, build, None)
+    program = establish(oracle, LOST_HOOK, (), print)
+    hook = next(n for n in program.names.nodes if type(n).__name__ == "Lambda")
+    assert oracle.accepts(program.edited({hook.body: hook.body.left})), "it does still fail"
+
+    oracle.control = find_control(program, oracle.holds)
+
+    assert oracle.control.description == "without `copy.deepcopy(weight)`"
+    assert oracle.accepts(program)
+    assert not oracle.accepts(program.edited({hook.body: hook.body.left}))
