@@ -1,0 +1,28 @@
+"""After functional_call, a weight that a pre-hook computes is the module's own again.
+
+functional_call puts back only the tensors that it replaced. The weight that
+weight_norm's pre-hook derived from them stays on the module until the next forward.
+
+Issue: none found
+Related: https://github.com/pytorch/pytorch/issues/47588
+Needs: torch.func.functional_call
+APIs: register_forward_pre_hook
+Limit: all raises AssertionError "weight is 5.0"
+Effect: wrong result
+Workaround: use parametrizations, which compute the weight on each read.
+"""
+
+import torch
+from torch import nn
+
+
+def scenario(device):
+    layer = nn.Linear(1, 1, bias=False).to(device)
+    nn.init.constant_(layer.weight, 2)
+    nn.utils.weight_norm(layer)
+    x = torch.ones(1, 1, device=device)
+
+    out = torch.func.functional_call(layer, {"weight_g": x * 5}, x)
+
+    assert out.item() == 5, f"output is {out.item()}, expected 5"
+    assert layer.weight.item() == 2, f"weight is {layer.weight.item()}, expected 2"
