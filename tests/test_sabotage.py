@@ -18,12 +18,9 @@ PRELUDE = Path(__file__).parent / "sabotage" / "prelude.py"
 SABOTAGE = runpy.run_path(str(PRELUDE))
 CONTRACTS = {scenario.id: scenario for scenario in Catalogue() if not scenario.claims}
 
-# Where a contract names an API whose effect it cannot see. It must still notice another.
-CANNOT_NOTICE = {
-    ("distributed/zero_step_hooks_refuse", "allreduce_hook"): (
-        "it is only handed to wrappers that must refuse before they call it"
-    ),
-}
+# (scenario, API): reason, where a contract names an API whose effect it cannot see.
+# It must still notice another. No contract needs this at present.
+CANNOT_NOTICE = {}
 
 
 def passing_cases(scenario, runner, build):

@@ -81,10 +81,6 @@ def exact_mean(state, bucket):
     return local_gradient(state, bucket)
 
 
-def empty_join_hook(*args, **kwargs):
-    return import_module("torch.distributed.algorithms.join").JoinHook()
-
-
 def each(owner, names, stand_in):
     return {name: [(owner, name.rpartition(".")[2], stand_in)] for name in names.split()}
 
@@ -154,7 +150,8 @@ DISABLED = {
     **each(CHECKPOINT, "create_selective_checkpoint_contexts", two_empty_contexts),
     **context(CHECKPOINT, "GraphExecGroup"),
     "register_comm_hook": [(owner, "register_comm_hook", nothing) for owner in (DDP, FSDP)],
-    **each(DDP, "join_hook", empty_join_hook),
+    # Only its last step: without main_hook, the ranks would wait for each other for ever.
+    "join_hook": [("torch.nn.parallel.distributed:_DDPJoinHook", "post_hook", nothing)],
     **each("torch.distributed.fsdp:FSDPModule", "set_all_reduce_hook", nothing),
     "GradBucket": [("torch.distributed:GradBucket", "set_buffer", nothing)],
     **each(COMM, "register_ddp_comm_hook", nothing),
