@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from repro.catalogue.apis import HOOK_APIS, api_of
@@ -69,11 +69,22 @@ class Uses:
         for line, api in sorted(found):
             self.apis.setdefault(api, f"{file}:{line}")
 
-    def concerns(self, change: Change) -> bool:
-        """The arrival of an API that this code never calls does not: it cannot have broken it."""
-        return any(step.kind != "added" or self.calls(step.api) for step in change.steps)
+    def narrowed(self, change: Change) -> Change | None:
+        """Without APIs that arrive and are never called, and warnings that are not about hooks."""
+        words = ("hook", *(api.lower() for api in self.apis))
+        kept = tuple(
+            warning
+            for warning in change.warnings
+            if change.scenario.effect == "warning" or any(word in warning.lower() for word in words)
+        )
+        steps = tuple(
+            step
+            for step in change.steps
+            if (step.kind != "added" or self._calls(step.api)) and (step.kind != "warning" or kept)
+        )
+        return replace(change, steps=steps, warnings=kept) if steps else None
 
-    def calls(self, need: str) -> bool:
+    def _calls(self, need: str) -> bool:
         """Whether it calls the hook API behind `torch.a.b` or `torch.a.b(option)`."""
         name = need.partition("(")[0].rpartition(".")[2]
         return any(api.rpartition(".")[2] == name for api in self.apis)

@@ -61,11 +61,8 @@ class Answer:
         """Each with what it also takes, that the user's code does not call."""
         if self.uses is None:
             return {change: [] for change in self.comparison.changes}
-        return {
-            change: self.uses.lacks(change.scenario)
-            for change in self.comparison.changes
-            if self.uses.concerns(change)
-        }
+        narrowed = filter(None, map(self.uses.narrowed, self.comparison.changes))
+        return {change: self.uses.lacks(change.scenario) for change in narrowed}
 
     def as_json(self) -> dict[str, object]:
         comparison = self.comparison
@@ -158,7 +155,7 @@ class Answer:
         found: dict[str, list[Change]] = {}
         for change in self.changes:
             for how, api in apis_moved(change):
-                if how == kind and (how == "removed" or not self.uses or self.uses.calls(api)):
+                if how == kind:
                     found.setdefault(api, []).append(change)
         return dict(sorted(found.items()))
 
@@ -202,7 +199,8 @@ def _api_item(api: str, changes: list[Change]) -> Item:
 def _indirect_item(change: Change, also: list[str]) -> Item:
     words = {"added": "new, but failing"}.get(change.kind, KINDS[change.kind].lower())
     tag = ", ".join(filter(None, (words, tag_of(change))))
-    about = f"With {', '.join(also)}. Expected: {change.scenario.title}"
+    told = f"Expected: {change.scenario.title}" if change.harm else _shortened(change.warnings[0])
+    about = f"With {', '.join(also)}. {told}"
     workaround = "" if change.kind == "fixed" else change.scenario.workaround
     return Item(tag, change.scenario.id, about, link=change.link or NO_LINK, workaround=workaround)
 

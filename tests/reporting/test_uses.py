@@ -120,6 +120,14 @@ def test_hooks_in_a_scenario_with_variants_are_alternatives(demo, fields, argume
     assert found_in("m.register_forward_hook(f)").lacks(scenario) == also
 
 
+def test_only_a_warning_about_hooks_is_news(ask, demo, tmp_path):
+    (tmp_path / "lib.py").write_text("m.register_backward_hook(f)")
+    assert ask("diff 2.1 2.3 --uses lib.py --json").names == []
+    demo.record("warns", "2.3.1", ("passed", "UserWarning: unrelated", "UserWarning: an old Hook"))
+    change = ask("diff 2.1 2.3 --uses lib.py --json").by_name["warns"]
+    assert change["new_warnings"] == ["UserWarning: an old Hook"]
+
+
 def test_code_without_hooks_is_told_so(ask, tmp_path):
     (tmp_path / "lib.py").write_text("import torch")
     assert "Your code calls no hook API" in ask("diff 2.1 2.3 --uses lib.py").out
