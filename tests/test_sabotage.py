@@ -73,7 +73,10 @@ def test_some_contract_fails_when_the_hooks_result_is_dropped(api, runner, build
     assert users, f"no contract names {api}"
     tried = []
     for scenario in sorted(users, key=lambda user: (len(user.fixtures), len(user.apis))):
-        for case in passing_cases(scenario, runner, build):
+        cases = passing_cases(scenario, runner, build)
+        if len(cases) < len(scenario.cases()):  # the absent variant may be the one with this API
+            continue
+        for case in cases:
             if notices(case, "drop_result", api, runner, build):
                 return
             tried.append(case.key)

@@ -252,6 +252,11 @@ def find(owner):
 
 
 def node_types():
-    native = import_module("torch")._C
-    built_in = [kind for kind in vars(native._functions).values() if isinstance(kind, type)]
-    return [native._FunctionBase, *built_in]
+    """Each built-in op has a C type of its own, which old releases list in no module."""
+    import_module("torch")
+    found, waiting = set(), [object]
+    while waiting:
+        kinds = set(type.__subclasses__(waiting.pop())) - found
+        found |= kinds
+        waiting += kinds
+    return [kind for kind in found if {"next_functions", "_register_hook_dict"} <= set(vars(kind))]
