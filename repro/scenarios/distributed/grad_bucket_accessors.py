@@ -5,6 +5,7 @@ first, and its 1 MiB fills the first bucket.
 
 Docs: https://pytorch.org/docs/stable/ddp_comm_hooks
 Needs: torch.distributed.GradBucket.buffer
+APIs: GradBucket
 """
 
 import torch
