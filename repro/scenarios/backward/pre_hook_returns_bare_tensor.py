@@ -21,14 +21,16 @@ class Triple(nn.Module):
 
 
 def scenario(device, hook=lambda module, grad_output: torch.zeros_like(grad_output[0])):
-    model = Triple()
+    model, seen = Triple(), []
     model.register_full_backward_pre_hook(hook)
+    # Watched from here because 2.0.0, through another bug, keeps any result from x.grad.
+    model.register_full_backward_hook(lambda module, _, grad_output: seen.extend(grad_output))
     x = torch.ones(2, device=device, requires_grad=True)
 
     model(x).sum().backward()
 
-    got = x.grad.tolist()
-    assert got == [0, 0], f"the gradient is {got}, expected [0, 0]"
+    got = seen[0].tolist()
+    assert got == [0, 0], f"grad_output is {got}, expected [0, 0]"
 
 
 def workaround(device):
