@@ -7,7 +7,6 @@ import click
 
 from repro.commands import options
 from repro.errors import UsageError
-from repro.execution.build import Build
 from repro.execution.matrix import default_jobs
 from repro.execution.targets import one_target
 from repro.reporting.progress import say
@@ -76,14 +75,13 @@ def command(
         raise UsageError("--bad and --good name the same build")
     with ExitStack() as stack:
         bad_build, *others = (stack.enter_context(t.open(say, packages)) for t in targets)
-        good_build = next(iter(others), None)
         try:
             result = minimise(
                 stack.enter_context(Bench(script, Limits.of(timeout), fresh=fresh)),
                 source,
                 output,
                 bad=bad_build,
-                good=good_build,
+                good=next(iter(others), None),
                 args=script_args,
                 jobs=jobs or default_jobs(),
                 budget=budget,
@@ -92,13 +90,14 @@ def command(
         except Flaky as flaky:
             click.echo(f"{script}: {flaky}")
             return 1
-    click.echo("\n".join(describe(result, output, bad_build, good_build)))
+    click.echo("\n".join(describe(result, output)))
     return 0 if result.outcome else 130
 
 
-def describe(result: Minimised, output: Path, bad: Build, good: Build | None) -> list[str]:
+def describe(result: Minimised, output: Path) -> list[str]:
+    bad, good = result.bad, result.good
     lines = [
-        f"Wrote {output}: {result.lines_before} lines down to {result.lines}, "
+        f"Wrote {output}: {result.lines_before} lines became {result.lines}, "
         f"in {result.runs} runs and {result.seconds:.0f} s."
     ]
     if result.outcome is None:

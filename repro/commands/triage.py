@@ -106,7 +106,7 @@ def _require_a_run(script: Path, found: Survey) -> None:
 def _describe(package: Package) -> list[str]:
     repro = package.files["repro"]
     if package.minimised:
-        lines = minimize.describe(package.minimised, repro, package.bad, package.good)
+        lines = minimize.describe(package.minimised, repro)
     else:
         lines = [f"Wrote {repro}, the whole script: {package.refusal}"]
     if "issue" in package.files:

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from packaging.version import Version
+
 from repro.catalogue.apis import apis_in
 from repro.execution.build import Build
 from repro.execution.outcome import Outcome
@@ -18,7 +20,7 @@ from repro.triage.minimising.session import Minimised, minimise
 from repro.triage.neighbours import imported_by, with_neighbours
 from repro.triage.reading import syntax_error
 from repro.triage.skeleton import skeleton
-from repro.triage.survey import Survey, survey
+from repro.triage.survey import Observation, Survey, survey
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,6 @@ class Job:
 @dataclass
 class Package:
     bad: Build
-    good: Build | None
     files: dict[str, Path] = field(default_factory=dict)
     minimised: Minimised | None = None
     refusal: str = ""
@@ -54,10 +55,12 @@ def write_package(job: Job, diagnosis: Diagnosis, finding: Finding, folder: Path
     }
     with ExitStack() as stack:
         bad = stack.enter_context(finding.bad.target.open(job.say, job.packages))
-        good = None
+        good = witness = None
         if finding.good:
             good = stack.enter_context(finding.good.target.open(job.say, job.packages))
-        package = Package(bad, good, {"repro": paths["repro"]})
+        elif other := _past_the_bug(diagnosis, finding):
+            witness = stack.enter_context(other.target.open(job.say, job.packages)), other.outcome
+        package = Package(bad, {"repro": paths["repro"]})
         try:
             package.minimised = minimise(
                 job.bench,
@@ -70,6 +73,7 @@ def write_package(job: Job, diagnosis: Diagnosis, finding: Finding, folder: Path
                 budget=job.budget,
                 say=job.say,
                 expected=finding.bad.outcome,
+                witness=witness,
             )
         except CannotMinimise as refusal:
             package.refusal = str(refusal).replace("--good", "--torch or --python")
@@ -90,6 +94,17 @@ def write_package(job: Job, diagnosis: Diagnosis, finding: Finding, folder: Path
         write_atomically(paths["scenario"], skeleton(source, table))
         package.files["scenario"] = paths["scenario"]
     return package
+
+
+def _past_the_bug(diagnosis: Diagnosis, finding: Finding) -> Observation | None:
+    """For a known bug that hides another error: the first release that has its fix."""
+    fixed_in = finding.matches[0].fixed_in if finding.known else None
+    later = (
+        seen
+        for seen in diagnosis.survey.observations
+        if fixed_in and seen in finding.hidden_on and Version(seen.release) >= Version(fixed_in)
+    )
+    return next(later, None)
 
 
 def _beside(script: Path, path: Path) -> Path:

@@ -28,6 +28,7 @@ _ODD_SPACES = {
     **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " "),
     **dict.fromkeys([0x1A, 0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF], ""),
 }
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _CURLY_QUOTES = {0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}
 _PYTHON_FENCES = ("python", "python3", "py", "py3", "pycon", "ipython", "ipython3")
 _PROMPT = re.compile(r"\s*(?:>>>|In \[\d*\]:)(?: |$)")
@@ -131,7 +132,7 @@ def _repair(text: str) -> str:
 
 
 def _plain_spaces(text: str) -> str:
-    return text.translate(_ODD_SPACES)
+    return _COLOUR_CODE.sub("", text).translate(_ODD_SPACES)
 
 
 def _plain_quotes(text: str) -> str:

@@ -39,7 +39,7 @@ def bench(project, runner):
 @pytest.fixture
 def hookrepro(project):
     def hookrepro(*args):
-        command = [sys.executable, "-m", "repro", *map(str, args)]
+        command = [sys.executable, "-I", "-m", "repro", *map(str, args)]
         return subprocess.run(command, capture_output=True, text=True, cwd=project)
 
     return hookrepro

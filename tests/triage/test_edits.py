@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from repro.triage.minimising import deleting, expressions, inlining, unwrapping, values
+from repro.triage.minimising import classes, deleting, expressions, inlining, unwrapping, values
 from repro.triage.minimising.program import CHECK, Program, mark
 
 
@@ -28,13 +28,23 @@ def results(step, start):
             "x = 1\nx_2 = x + 2\nprint(x_2, x)",
         ),
         (
-            inlining.classes,
+            classes.instances,
             "class Net(dict):\n def __init__(self, n):\n  super().__init__()\n  self.n = n\n"
             " def forward(self, x):\n  return x * self.n\nnet = Net(3)\nnet(1)",
             "net = dict()\ndef forward(x):\n return x * net.n\nnet.n = 3\nforward(1)",
         ),
         (partial(inlining.aliases, original=frozenset()), "n = 4\nprint(n, n)", "print(4, 4)"),
         (expressions.parameters, "def f(a, b=1):\n return b\nf(5)", "def f(b=1):\n return b\nf()"),
+        (
+            inlining.generators,
+            "def pairs(n):\n for i in range(n):\n  yield i + 1\nfor p in pairs(3):\n print(p)",
+            "for i in range(3):\n p = i + 1\n print(p)",
+        ),
+        (
+            classes.bases,
+            "class A(dict):\n def f(self): return 1\nclass B(A):\n def f(self): super().f()\nB()",
+            "class B(dict):\n def base_f(self): return 1\n def f(self): self.base_f()\nB()",
+        ),
         (expressions.sizes, "print(64, 64, 10)", "print(2, 2, 10)"),
         (values.sequentials, "m = nn.Sequential(a, b, c)\nm[2]", "m = nn.Sequential(b, c)\nm[1]"),
     ],

@@ -45,6 +45,23 @@ def test_a_training_script_becomes_a_verdict_and_a_report(hookrepro, script, pro
     assert hookrepro("run", "scenario.py", "--torch", "1.5.0,1.6.0").returncode == 0
 
 
+def test_an_error_that_the_bug_hid_is_shrunk_away(hookrepro, script, project):
+    source = """
+        import torch
+        class Mask:
+            def __call__(self, grad):
+                return grad.clone()
+        net = torch.nn.Linear(3, 2)
+        net.weight.register_hook(Mask())
+        net.bias.register_hook(Mask())
+        net(torch.ones(3)).sum().backward()
+        net.weight[7]
+    """
+    done = hookrepro("triage", script(source), "--torch", "1.5.0,2.1.2", "-o", "out")
+    assert "1.5.0 -> 2.1.2: fails in another way: IndexError" in done.stdout
+    assert "| 2.1.2 | passed |" in (project / "out" / "issue.md").read_text()
+
+
 def test_a_segfault_is_minimised(hookrepro, script, project):
     done = hookrepro("minimize", script(STALE_VIEW), "--bad", "2.3.1", "--good", "1.6.0", "-o", "s")
     assert "crashed: SIGSEGV" in done.stdout

@@ -75,13 +75,13 @@ def establish(
                 "choose another, or leave out --good"
             )
         seconds = passed.seconds
-        oracle.good_limits = _room_for(seconds, oracle.bench.limits)
+        oracle.good_limits = room_for(seconds, oracle.bench.limits)
     if outcome.status not in ("hung", "timeout"):
-        oracle.bad_limits = _room_for(max(outcome.seconds, seconds), oracle.bench.limits)
+        oracle.bad_limits = room_for(max(outcome.seconds, seconds), oracle.bench.limits)
     return program
 
 
-def _room_for(seconds: float, most: Limits) -> Limits:
+def room_for(seconds: float, most: Limits) -> Limits:
     """An edit can make an endless loop, which must not cost the user's whole timeout."""
     return Limits(min(most.timeout, 1 + 3 * seconds), min(most.sleep, 1 + seconds))
 

@@ -38,6 +38,9 @@ def items(program: Program) -> Iterator[Edit]:
             continue
         match node:
             case ast.Call():
+                for arg in node.args:
+                    if isinstance(arg, ast.Starred) and isinstance(arg.value, ast.Tuple | ast.List):
+                        yield {arg: arg.value.elts}
                 if len(node.keywords) > 1:
                     yield dict.fromkeys(node.keywords)
                 yield from ({item: None} for item in (*node.keywords, *reversed(node.args)))
@@ -109,7 +112,10 @@ def _editable(program: Program) -> list[ast.expr]:
         for node in program.names.nodes
         if isinstance(node, ast.expr)
         and not isinstance(node, ast.Name | ast.Constant)
-        and getattr(program.names.parent[node], "func", None) is not node
+        and (
+            isinstance(node, ast.Call)
+            or getattr(program.names.parent[node], "func", None) is not node
+        )
     ]
 
 
@@ -170,6 +176,8 @@ def _shortcuts(node: ast.expr) -> list[ast.expr]:
             return row.elts[i : i + 1]
         case ast.Subscript(value=ast.Dict(values=[only])):
             return [only]
+        case ast.Call(func=ast.Name(id="getattr"), args=[owner, ast.Constant(value=str(name)), *_]):
+            return [ast.Attribute(owner, name, ast.Load())]
         case ast.Call(func=ast.Name(id="next"), args=[ast.Call(args=[ast.List(elts=[first, *_])])]):
             return [first]
         case ast.Call(

@@ -1,4 +1,4 @@
-"""Edits that put a definition where it is used: functions, classes, variables and neighbours."""
+"""Edits that put a definition where it is used: functions, variables and neighbours."""
 
 import ast
 import re
@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from repro.errors import UsageError
+from repro.triage.minimising.moving import body_at, free_name, is_plain, renamed
 from repro.triage.minimising.names import Variable
 from repro.triage.minimising.program import (
     Edit,
     Program,
     assign,
-    call,
     callee_name,
     changed,
     load,
@@ -43,73 +43,33 @@ def functions(program: Program) -> Iterator[Edit]:
                     yield {**edit, function: None} if is_method and len(uses) == 1 else edit
 
 
-def classes(program: Program) -> Iterator[Edit]:
-    """A class with one instance becomes a bare object, its set-up code, and plain functions."""
+def generators(program: Program) -> Iterator[Edit]:
+    """A generator or a context manager becomes its body, with its user's block at the yield."""
     names = program.names
-    for definition in program.each(ast.ClassDef):
-        uses = [n for n in names.of[definition].reads if definition not in names.above(n)]
-        methods = {n.name: n for n in definition.body if isinstance(n, ast.FunctionDef)}
-        site = names.parent[uses[0]] if len(uses) == 1 else None
-        if not isinstance(site, ast.Call) or site.func is not uses[0]:
+    for function in program.each(ast.FunctionDef):
+        yields = [node for node in program.each(ast.Yield) if names.scope[node] is function]
+        if len(yields) != 1:
             continue
-        statement = names.statement(site)
-        targets = getattr(statement, "targets", [None])
-        named = isinstance(targets[0], ast.Name) and names.parent[site] is statement
-        name = targets[0].id if named else _free_name(program, definition.name.lower())
-        bases = [base for base in definition.bases if ast.unparse(base) != "object"]
-        made = call(bases[0] if bases else "types.SimpleNamespace")
-        lines: list[ast.stmt] = []
-        if setup := methods.pop("__init__", None):
-            body = _body_for(program, setup, site, [load(name), *site.args])
-            for line in body or ():
-                inner = getattr(line, "value", None)
-                if isinstance(inner, ast.Call) and callee_name(inner) == "__init__":
-                    made = changed(inner, func=made.func)
-                else:
-                    lines.append(line)
-        else:
-            made = changed(site, func=made.func)
-        if any(not method.args.args or method.decorator_list for method in methods.values()):
-            continue
-        plain = [_unbound(program, method, name) for method in methods.values()]
-        direct: Edit = {}
-        for node in names.nodes:
-            if isinstance(node, ast.Attribute) and node.attr in methods:
-                direct[node] = load(node.attr)
-        entry = next((each for each in ("__call__", "forward") if each in methods), None)
-        called: Edit = {
-            node.func: load(entry)
-            for node in program.each(ast.Call)
-            if entry and isinstance(node.func, ast.Name) and node.func.id == name
-        }
-        start = [assign(name, made), *(_with_direct_calls(n, methods) for n in (*plain, *lines))]
-        rest = [] if named else [rewritten(statement, {site: load(name)})]
-        yield {definition: None, statement: [*start, *rest], **direct, **called}
-        if entry == "forward":  # hooks on the model itself run only when it is called
-            bind = assign(ast.Attribute(load(name), entry, ast.Store()), load(entry))
-            yield {definition: None, statement: [*start, bind, *rest], **direct}
-
-
-def attributes(program: Program) -> Iterator[Edit]:
-    """`state.count` becomes the variable `count`."""
-    names = program.names
-    for stored in program.each(ast.Attribute):
-        owner = names.of.get(stored.value)
-        if (
-            isinstance(stored.ctx, ast.Store)
-            and owner
-            and not isinstance(owner.bindings[0], ast.arg)
-        ):
-            name = _free_name(program, stored.attr)
-            edit: Edit = {
-                node: ast.Name(name, node.ctx)
-                for node in program.each(ast.Attribute)
-                if node.attr == stored.attr and names.of.get(node.value) is owner
-            }
-            if stored.attr == "forward":
-                called = (node.func for node in program.each(ast.Call))
-                edit.update({each: load(name) for each in called if names.of.get(each) is owner})
-            yield edit
+        for site in program.each(ast.Call):
+            if callee_name(site) != function.name or function in names.above(site):
+                continue
+            user = names.statement(site)
+            block: tuple[ast.expr | None, list[ast.stmt]] | None = None
+            match user:
+                case ast.For(iter=used, target=target) if used is site:
+                    block = target, user.body
+                case ast.With(items=[item]) if item.context_expr is site:
+                    block = item.optional_vars, user.body
+                case ast.Assign(targets=[first], value=ast.Call(func=ast.Name(id="next"))):
+                    block = first, []
+            receiver = [site.func.value] if isinstance(site.func, ast.Attribute) else []
+            if block and (body := body_at(program, function, site, [*receiver, *site.args])):
+                module = ast.Module(body, [])
+                for line in ast.walk(module):
+                    if isinstance(line, ast.Expr) and isinstance(line.value, ast.Yield):
+                        given = line.value.value or ast.Constant(None)
+                        named = [assign(block[0], given)] if block[0] else []
+                        yield {user: rewritten(module, {line: [*named, *block[1]]}).body}
 
 
 def tuples(program: Program) -> Iterator[Edit]:
@@ -138,8 +98,8 @@ def aliases(program: Program, original: frozenset[str]) -> Iterator[Edit]:
     for statement, variable in _assignments(program):
         value, other = statement.value, program.names.of.get(statement.value)
         if other and other.name not in original:  # a name of ours must not outlive the user's
-            yield {statement: None, **_renamed(other, variable.name)}
-        if _is_plain(value) or (isinstance(value, ast.Tuple) and not program.names.reads_in(value)):
+            yield {statement: None, **renamed(other, variable.name)}
+        if is_plain(value) or (isinstance(value, ast.Tuple) and not program.names.reads_in(value)):
             for reads in (variable.reads, _reads_after(program, statement, variable)):
                 yield {statement: None, **dict.fromkeys(reads, value)}
 
@@ -162,8 +122,8 @@ def own_names(program: Program, original: frozenset[str]) -> Iterator[Edit]:
     """A name that got a number to avoid a clash loses it, once the clash is gone."""
     for variable in program.names.variables.values():
         stem = re.sub(r"(_\d+)+$", "", variable.name)
-        if variable.name not in original and _free_name(program, stem) == stem:
-            yield _renamed(variable, stem)
+        if variable.name not in original and free_name(program, stem) == stem:
+            yield renamed(variable, stem)
 
 
 def neighbours(program: Program, folder: Path) -> Iterator[Edit]:
@@ -193,8 +153,10 @@ def neighbours(program: Program, folder: Path) -> Iterator[Edit]:
 def _inlined(
     program: Program, function: ast.FunctionDef, site: ast.Call, args: list[ast.expr]
 ) -> Edit | None:
-    body = _body_for(program, function, site, args)
-    if body is None:
+    body = body_at(program, function, site, args)
+    if body is None or any(
+        isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function)
+    ):
         return None
     result: ast.expr = ast.Constant(None)
     last = body[-1] if body else None
@@ -204,113 +166,10 @@ def _inlined(
     if body and names.scope[site] is not names.scope[statement]:
         return None
     if isinstance(statement, ast.Expr) and statement.value is site:
-        if isinstance(last, ast.Return) and not _is_plain(result):
+        if isinstance(last, ast.Return) and not is_plain(result):
             body.append(changed(ast.Expr(result), marks=getattr(last, "marks", ())))
         return {statement: body}
     return {statement: [*body, rewritten(statement, {site: result})]}
-
-
-def _body_for(
-    program: Program, function: ast.FunctionDef, site: ast.Call, args: list[ast.expr]
-) -> list[ast.stmt] | None:
-    """The function's body as it would read at the call, with at most one return, at its end."""
-    names, spec = program.names, function.args
-    own = [node for node in ast.walk(function) if names.scope.get(node) is function]
-    early = [n for n in own if isinstance(n, ast.Return) and n is not function.body[-1]]
-    if early or any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own):
-        return None
-    passed = _passed(spec, args, site.keywords)
-    if passed is None:
-        return None
-    statement = names.statement(site)
-    caller = names.scope[statement]
-    results = {
-        n.id
-        for t in getattr(statement, "targets", ())
-        for n in ast.walk(t)
-        if isinstance(n, ast.Name)
-    }
-    taken = {name for scope, name in names.variables if scope in (caller, program.tree)} - results
-    edit: Edit = {node: None for node in own if isinstance(node, ast.Global | ast.Nonlocal)}
-    if caller is program.tree:
-        for node in ast.walk(function):
-            if isinstance(node, ast.Nonlocal) and node not in edit:
-                edit[node] = ast.Global(node.names)
-    first: list[ast.stmt] = []
-    for (scope, name), variable in names.variables.items():
-        if scope is not function:
-            continue
-        value = passed.get(name)
-        in_expression = len(function.body) == 1 and len(variable.reads) <= 1
-        if value and len(variable.bindings) == 1 and (_is_plain(value) or in_expression):
-            edit.update(dict.fromkeys(variable.reads, value))
-            continue
-        new = _free_name(program, name) if name in taken and not variable.is_import else name
-        if name == "self" and isinstance(owner := names.parent[function], ast.ClassDef):
-            new = _free_name(program, owner.name.lower())
-        edit.update(_renamed(variable, new))
-        if value:
-            first.append(assign(new, value))
-    return [*first, *rewritten(function, edit).body]
-
-
-def _passed(
-    spec: ast.arguments, args: list[ast.expr], keywords: list[ast.keyword]
-) -> dict[str, ast.expr] | None:
-    if any(isinstance(arg, ast.Starred) for arg in args) or any(not k.arg for k in keywords):
-        return None
-    positional = [argument.arg for argument in (*spec.posonlyargs, *spec.args)]
-    passed = dict(zip(reversed(positional), reversed(spec.defaults), strict=False))
-    passed.update((a.arg, d) for a, d in zip(spec.kwonlyargs, spec.kw_defaults, strict=True) if d)
-    passed.update(zip(positional, args, strict=False))
-    known = {*positional, *(argument.arg for argument in spec.kwonlyargs)}
-    passed.update((k.arg, k.value) for k in keywords if k.arg and k.arg in known)
-    if spec.vararg:
-        passed[spec.vararg.arg] = ast.Tuple(args[len(positional) :], ast.Load())
-    if spec.kwarg:
-        extra = [k for k in keywords if k.arg not in known]
-        passed[spec.kwarg.arg] = ast.Dict(
-            [ast.Constant(k.arg) for k in extra], [k.value for k in extra]
-        )
-    return passed
-
-
-def _unbound(program: Program, method: ast.FunctionDef, instance: str) -> ast.stmt:
-    this = method.args.args[0]
-    return rewritten(method, {**_renamed(program.names.of[this], instance), this: None})
-
-
-def _with_direct_calls(node: ast.stmt, methods: dict[str, ast.FunctionDef]) -> ast.stmt:
-    uses = [n for n in ast.walk(node) if isinstance(n, ast.Attribute) and n.attr in methods]
-    return rewritten(node, {use: load(use.attr) for use in uses})
-
-
-def _renamed(variable: Variable, name: str) -> Edit:
-    edit: Edit = {}
-    for node in (*variable.bindings, *variable.reads) if name != variable.name else ():
-        if isinstance(node, ast.Name):
-            edit[node] = changed(node, id=name)
-        elif isinstance(node, ast.arg):
-            edit[node] = changed(node, arg=name)
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.ExceptHandler):
-            edit[node] = changed(node, name=name)
-    return edit
-
-
-def _free_name(program: Program, name: str) -> str:
-    used = {known for _, known in program.names.variables}
-    return next(
-        n for n in (name, *(f"{name}_{i}" for i in range(2, len(used) + 3))) if n not in used
-    )
-
-
-def _is_plain(node: ast.expr) -> bool:
-    """Whether it can be repeated without doing anything twice."""
-    if isinstance(node, ast.Attribute):
-        return _is_plain(node.value)
-    if isinstance(node, ast.UnaryOp):
-        return isinstance(node.operand, ast.Constant)
-    return isinstance(node, ast.Name | ast.Constant)
 
 
 def _assignments(program: Program) -> Iterator[tuple[ast.Assign, Variable]]:

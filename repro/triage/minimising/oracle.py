@@ -23,6 +23,10 @@ class Oracle:
     def __init__(self, bench: Bench, bad: Build, good: Build | None) -> None:
         self.bench, self.bad, self.good = bench, bad, good
         self.control: Control | None = None
+        self.witness: tuple[Build, Outcome] | None = None
+        """A build that is past the bug, where the script has another error. No new error may
+        appear there, and once that one is shrunk away, it is the good build."""
+        self._passed_on_witness: set[str] = set()
         self.bad_limits = self.good_limits = bench.limits
         self.needs_seed = False
         self.runs = 0
@@ -66,7 +70,18 @@ class Oracle:
                 return False
             if self.good and not self.holds(program, self.good):
                 return False
+        if self.witness and not self.good:
+            outcome = self.run(program.text, self.witness[0])
+            if outcome.status == "passed":
+                self._passed_on_witness.add(program.text)
+            elif not outcome.same_as(self.witness[1]):
+                return False
         return self.control is None or self.control.vouches_for(program, self.holds)
+
+    def build_on(self, program: Program) -> None:
+        """Called for each program that the search keeps."""
+        if self.witness and program.text in self._passed_on_witness:
+            self.good = self.witness[0]
 
     def holds(self, program: Program, build: Build | None = None) -> bool:
         """Whether it passes, and not merely because it never gets to its check."""

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from repro.triage.minimising import deleting, expressions, inlining, unwrapping, values
+from repro.triage.minimising import classes, deleting, expressions, inlining, unwrapping, values
 from repro.triage.minimising.search import Search, Step
 
 # Upstream asks for about 20 lines. Below 10, a name is worth more than the line that it takes.
@@ -38,8 +38,10 @@ def follow_plan(search: Search, names: frozenset[str], folder: Path) -> None:
         Step("simplifying expressions", expressions.parts),
         *sweep,
         Step("dropping parameters", expressions.parameters),
-        Step("inlining classes", inlining.classes, grows=True),
-        Step("inlining attributes", inlining.attributes, grows=True),
+        Step("inlining generators", inlining.generators, grows=True),
+        Step("inlining base classes", classes.bases, grows=True),
+        Step("inlining classes", classes.instances, grows=True),
+        Step("inlining attributes", classes.attributes, grows=True),
     ]
     fine = [
         Step("dropping arguments", expressions.items),

@@ -128,6 +128,7 @@ class Search:
     def _keep(self, program: Program) -> None:
         self.current = program
         self.history.append(program)
+        self._oracle.build_on(program)
 
     def _candidates(self, step: Step, skip: int) -> Iterator[_Candidate]:
         base = self.current

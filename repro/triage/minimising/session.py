@@ -15,7 +15,7 @@ from repro.execution.outcome import Outcome
 from repro.files import write_atomically
 from repro.triage.bench import Bench
 from repro.triage.minimising import inlining
-from repro.triage.minimising.baseline import CannotMinimise, Flaky, establish
+from repro.triage.minimising.baseline import CannotMinimise, Flaky, establish, room_for
 from repro.triage.minimising.controls import find_control
 from repro.triage.minimising.oracle import Oracle
 from repro.triage.minimising.plan import follow_plan
@@ -32,6 +32,8 @@ SAY_EVERY = 5.0
 @dataclass(frozen=True)
 class Minimised:
     source: str
+    bad: Build
+    good: Build | None
     lines_before: int
     runs: int
     seconds: float
@@ -62,11 +64,12 @@ def minimise(
     budget: float = DEFAULT_BUDGET,
     say: Callable[[str], None],
     expected: Outcome | None = None,
+    witness: tuple[Build, Outcome] | None = None,
 ) -> Minimised:
     """Shrink a script into `output`, which is kept up to date as the search goes.
 
-    `expected` is how it failed outside the guard, if that is known. Ctrl-C ends the search, and
-    the result is then returned unconfirmed.
+    `expected` is how it failed outside the guard, if that is known. For `witness`, see Oracle.
+    Ctrl-C ends the search, and the result is then returned unconfirmed.
     """
     pool = ThreadPoolExecutor(jobs)
     try:
@@ -75,6 +78,8 @@ def minimise(
         program = establish(oracle, source, args, say)
         if expected and not oracle.failure.has_signature_of(expected):
             raise CannotMinimise(f"under the guard it ends differently: {oracle.failure.outcome}")
+        if witness and not oracle.failure.is_check:
+            oracle.witness, oracle.good_limits = witness, room_for(witness[1].seconds, bench.limits)
         return session.run(source, program, jobs, budget)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -112,6 +117,8 @@ class _Session:
         assert self._saved
         return Minimised(
             self._source,
+            oracle.bad,
+            oracle.good,
             count_lines(source),
             oracle.runs,
             time.monotonic() - self._started,

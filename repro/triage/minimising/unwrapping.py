@@ -21,6 +21,8 @@ def blocks(program: Program) -> Iterator[Edit]:
         match node:
             case ast.If():
                 yield {node: node.body}
+                if isinstance(node.body[0], ast.Pass) and not node.orelse:
+                    yield {node: ast.Expr(node.test)}
                 if node.orelse:
                     yield {node: node.orelse}
                     yield dict.fromkeys(node.orelse)

@@ -125,25 +125,27 @@ def exact_literals(program: Program) -> Iterator[Edit]:
 
 
 def layers(program: Program) -> Iterator[Edit]:
-    """A model becomes the smallest Linear, with inputs to fit, or else one of its own layers."""
+    """A model becomes the smallest Linear, with inputs to fit, or else one of its own layers.
+
+    Models with the same layers, such as one and its reference, are first replaced together.
+    """
     nn = "nn" if (program.tree, "nn") in program.names.variables else "torch.nn"
     calls = program.each(ast.Call)
-    tiny, built = f"{nn}.Linear(1, 1)", [node for node in calls if _builds_model(node)]
+    built = [node for node in calls if _builds_model(node)]
     for model in built:
-        own = {seen["object"] for seen in _seen(model)}
-        uses = [c for c in calls if any(s.get("object") in own for s in _seen(c.func))]
-        copies = [
-            c
-            for c in calls
-            if _seen(c.func) and _seen(c.func)[0].get("layers") == _seen(model)[0]["layers"]
+        own = _seen(model)[0]["layers"]
+        twins = [
+            n
+            for n in built
+            if callee_name(n) == callee_name(model) and _seen(n)[0]["layers"] == own
         ]
-        for users in (uses, copies):
-            fed: Edit = {use: call(use.func, expression(_TINY_INPUT)) for use in users}
-            yield {model: expression(tiny), **fed}
-        yield {model: expression(tiny)}
-        for layer in _seen(model)[0]["layers"]:
-            if not syntax_error(layer):
-                yield {model: expression(nn + layer.removeprefix("torch.nn"))}
+        users = [c for c in calls if any(seen.get("layers") == own for seen in _seen(c.func))]
+        fed: Edit = {use: call(use.func, expression(_TINY_INPUT)) for use in users}
+        spelt = [nn + layer.removeprefix("torch.nn") for layer in own if not syntax_error(layer)]
+        for group in [twins, [model]] if twins[0] is model and twins[1:] else [[model]]:
+            yield {**dict.fromkeys(group, expression(f"{nn}.Linear(1, 1)")), **fed}
+            for layer in (f"{nn}.Linear(1, 1)", *spelt):
+                yield dict.fromkeys(group, expression(layer))
 
 
 def sequentials(program: Program) -> Iterator[Edit]:
@@ -209,11 +211,8 @@ def _replaceable(program: Program) -> Iterator[ast.expr]:
             continue
         # A name for a literal is left alone too: it is the user's, and keeps nothing else alive.
         variable = program.names.of.get(node)
-        bound = (
-            [getattr(program.names.parent[b], "value", b) for b in variable.bindings]
-            if variable
-            else [node]
-        )
+        sources = [program.names.parent[b] for b in variable.bindings] if variable else []
+        bound = [each.value if isinstance(each, ast.Assign) else each for each in sources] or [node]
         if all(_is_made_from_nothing(program, value) for value in bound):
             continue
         if node in program.message and not all(s.get("ones", " ")[0] in "'\"" for s in _seen(node)):

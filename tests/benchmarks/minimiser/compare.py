@@ -34,6 +34,8 @@ BUILDS = {
     "optim_frozen_layer": ("2.1.2", "2.3.1"),
     "dqn_lost_hook": ("1.6.0", None),
     "profiler_hang": ("2.16.0", None),
+    "gan_callbacks": ("1.6.0", "2.1.2"),
+    "private_audit_exit": ("2.1.2", "2.3.1"),
 }
 
 
