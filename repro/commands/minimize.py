@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from repro.catalogue.loading import is_scenario
 from repro.commands import options
 from repro.errors import UsageError
 from repro.execution.matrix import default_jobs
@@ -67,7 +68,7 @@ def command(
     The script itself is never changed. Ctrl-C leaves the best result so far. Exits 1 when the
     failure is flaky.
     """
-    source = read_script(script)
+    source = read_runnable(script)
     if output.exists() and output.samefile(script):
         raise UsageError(f"-o names the script itself, which is never changed: {output}")
     targets = [one_target(name) for name in filter(None, (bad, good))]
@@ -92,6 +93,13 @@ def command(
             return 1
     click.echo("\n".join(describe(result, output)))
     return 0 if result.outcome else 130
+
+
+def read_runnable(script: Path) -> str:
+    source = read_script(script)
+    if is_scenario(source):  # it would pass everywhere, since nothing calls it
+        raise UsageError(f"{script} is a scenario; make it a script with `hookrepro export`")
+    return source
 
 
 def describe(result: Minimised, output: Path) -> list[str]:

@@ -20,7 +20,6 @@ from repro.triage.diagnosis import diagnose
 from repro.triage.matching import Matcher
 from repro.triage.neighbours import with_neighbours
 from repro.triage.package import Job, Package, write_package
-from repro.triage.reading import read_script
 from repro.triage.survey import Survey, survey
 
 
@@ -59,7 +58,7 @@ def command(
     Builds at hand are all run. With neither --torch nor --python, it also searches the other
     releases, downloading a few. Exits 0 when the failure is not reproduced.
     """
-    source = read_script(script)
+    source = minimize.read_runnable(script)
     targets = choose_targets(spec, pythons, say) if spec is not None or pythons else _everything()
     jobs = jobs or default_jobs()
     with Bench(script, Limits.of(timeout), fresh=fresh) as bench:

@@ -54,6 +54,11 @@ class Finding:
                 "The failure is flaky, so the table may show changes that are only chance. Seed "
                 "torch, random and numpy, or repeat the failing step in a loop, and try again."
             )
+        if self.bad.outcome.status in ("hung", "timeout") and self.good is None:
+            return (
+                "It was stopped on every release measured. If it is only slow, or sleeps on "
+                "purpose, raise --timeout. Otherwise look at the line where it stood."
+            )
         if self.probably_own:
             where = "every release measured"
             if self.hidden_on:

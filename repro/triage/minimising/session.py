@@ -71,16 +71,20 @@ def minimise(
     `expected` is how it failed outside the guard, if that is known. For `witness`, see Oracle.
     Ctrl-C ends the search, and the result is then returned unconfirmed.
     """
-    pool = ThreadPoolExecutor(jobs)
+    pool, oracle, started = ThreadPoolExecutor(jobs), Oracle(bench, bad, good), time.monotonic()
+    session = _Session(oracle, output, pool, say)
     try:
-        oracle = Oracle(bench, bad, good)
-        session = _Session(oracle, output, pool, say)
         program = establish(oracle, source, args, say)
         if expected and not oracle.failure.has_signature_of(expected):
             raise CannotMinimise(f"under the guard it ends differently: {oracle.failure.outcome}")
         if witness and not oracle.failure.is_check:
             oracle.witness, oracle.good_limits = witness, room_for(witness[1].seconds, bench.limits)
         return session.run(source, program, jobs, budget)
+    except KeyboardInterrupt:
+        best = session.saved_source or source
+        write_atomically(output, best)
+        seconds = time.monotonic() - started
+        return Minimised(best, bad, good, count_lines(source), oracle.runs, seconds, None)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -95,7 +99,7 @@ class _Session:
         self._folder = oracle.bench.path.parent
         self._started = self._said_at = time.monotonic()
         self._saved: Program | None = None
-        self._source = self._good_at_exit = ""
+        self.saved_source = self._good_at_exit = ""
 
     def run(self, source: str, program: Program, jobs: int, budget: float) -> Minimised:
         oracle, deadline = self._oracle, self._started + budget
@@ -116,7 +120,7 @@ class _Session:
             self._save(self._best())
         assert self._saved
         return Minimised(
-            self._source,
+            self.saved_source,
             oracle.bad,
             oracle.good,
             count_lines(source),
@@ -167,8 +171,8 @@ class _Session:
 
     def _save(self, program: Program) -> None:
         if program is not self._saved:
-            self._source = formatted(_imports_first(program).text)
-            write_atomically(self._output, self._source)
+            self.saved_source = formatted(_imports_first(program).text)
+            write_atomically(self._output, self.saved_source)
             self._saved = program
 
     def _confirm(self) -> Outcome:
@@ -193,7 +197,7 @@ class _Session:
     def _fails_afresh(self) -> Outcome | None:
         oracle = self._oracle
         passes = self._pool.submit(self._passes_afresh)
-        outcome = oracle.run(self._source, oracle.bad, fresh=True)
+        outcome = oracle.run(self.saved_source, oracle.bad, fresh=True)
         return outcome if passes.result() and oracle.failure.has_signature_of(outcome) else None
 
     def _passes_afresh(self) -> bool:
@@ -202,7 +206,7 @@ class _Session:
         oracle, self._good_at_exit = self._oracle, ""
         for _ in range(TRIES_AT_EXIT if oracle.good else 0):
             assert oracle.good
-            outcome = oracle.run(self._source, oracle.good, fresh=True)
+            outcome = oracle.run(self.saved_source, oracle.good, fresh=True)
             if outcome.status == "passed":
                 return True
             after_the_end = outcome.status in ("hung", "crashed") and outcome.line is None
