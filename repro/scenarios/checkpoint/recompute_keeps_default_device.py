@@ -14,6 +14,9 @@ Workaround: enter the device context inside the checkpointed function.
 """
 
 import torch
+
+# checkpoint would import this on first use, and that fails under the meta device.
+import torch._dynamo
 from torch.utils.checkpoint import checkpoint
 
 
