@@ -18,8 +18,9 @@ from repro.triage.minimising.values import unreached, watch
 _ADDED_IMPORTS = ("torch", "types")
 # A step that may grow the script gets this many edits a turn: mutual recursion inlines for ever.
 MAX_GROWTH = 60
-# How often a step's result is run again, and each candidate once one has turned out to be flaky.
-RECHECKS, RUNS_WHEN_WARY = 2, 6
+# A step's result is run again. If it is flaky, the step is redone with several runs a candidate,
+# and after a few such retreats so is every step.
+RECHECKS, RUNS_WHEN_WARY, RETREATS_UNTIL_WARY = 2, 6, 4
 
 
 class OutOfTime(Exception):
@@ -67,7 +68,7 @@ class Search:
         self._allowed = {node.id for node in program.names.undefined}
         self._tried = {program.text}
         self._futile: set[str] = set()
-        self._tidy = False
+        self._tidy, self._retreats = False, 0
 
     def start(self) -> None:
         tidied = without_unused(self.current)
@@ -113,6 +114,9 @@ class Search:
             if self.times < RUNS_WHEN_WARY:
                 self.times = RUNS_WHEN_WARY
                 self.take(step)
+                self._retreats += 1
+                if self._retreats < RETREATS_UNTIL_WARY:
+                    self.times = 1
 
     def retreat(self, length: int) -> None:
         """Forget what was accepted by luck. The first of those is not tried again."""
