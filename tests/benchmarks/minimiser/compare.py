@@ -60,6 +60,7 @@ def with_hookrepro(name, output):
     bad, good = BUILDS[name]
     command = [sys.executable, "-m", "repro", "minimize", SCRIPTS / f"{name}.py", "-o", output]
     command += ["--bad", bad, "--jobs", "2", *(["--good", good] if good else [])]
+    command += ["--budget", "1200"]  # a busy machine must not cut the search short
     started, cpu = time.monotonic(), cpu_of_finished_children()
     said = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     runs = re.search(r"in (\d+) runs", said)[1]
@@ -91,11 +92,14 @@ def with_picire(name, output, cap):
             best = min(best, text.splitlines(keepends=True), key=len)
             return picire.Outcome.FAIL
 
-        capped = True
-        with suppress(OutOfCpu):
+        note = ""
+        try:
             picire.DD(test, subset_first=False)(list(range(len(lines))))
-            capped = False
-        cost = f"{time.monotonic() - started:.0f} | {cpu_so_far() - cpu:.0f}{' (cap)' * capped}"
+        except OutOfCpu:
+            note = " (cap)"
+        except AssertionError:  # picire's own: what it had accepted did not fail again
+            note = " (gave up)"
+        cost = f"{time.monotonic() - started:.0f} | {cpu_so_far() - cpu:.0f}{note}"
     output.write_text("".join(best))
     wasted = sum(syntax_error(text) is not None for text in tried) / len(tried)
     return f"{count_lines(''.join(best))} | {len(tried)} ({wasted:.0%}) | {cost}"
