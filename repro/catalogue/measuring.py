@@ -18,7 +18,7 @@ from repro.execution.runner import Runner, preloads_for
 from repro.execution.script import Script
 from repro.execution.targets import Target
 
-SAVE_EVERY = 2.0
+SAVE_EVERY = 5.0
 
 
 @dataclass(frozen=True)

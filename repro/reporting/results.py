@@ -110,7 +110,7 @@ class Table:
                 name = self._name(variant[0], variant=not alike or len(variants) == 1)
                 for group in _grouped(variant, _look):
                     word, colour = _word(group[0])
-                    outcome = group[0].cell.outcome
+                    outcome = group[-1].cell.outcome  # the newest wording
                     detail = str(outcome.signature) if outcome.failed else ""
                     if outcome.status == "unsupported" and outcome.signature:
                         detail = outcome.signature.message
