@@ -74,7 +74,7 @@ def test_pytest_takes_an_interpreter_and_selects_by_marker(build):
 @pytest.mark.slow
 def test_the_headline_bug_from_an_installed_wheel(tmp_path):
     def call(*command):
-        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=1800)
 
     venv.create(tmp_path / "env", symlinks=True)
     uv = (sys.executable, "-m", "uv")
@@ -91,8 +91,15 @@ def test_the_headline_bug_from_an_installed_wheel(tmp_path):
     assert listed[HEADLINE]["recorded"]["cpu"]["1.5.0"] == "failed"
 
     call(tool, "export", HEADLINE, "-o", "repro.py")
-    bad, good = call(tool, "builds", "install", "1.5.0,1.6").stdout.split()
+    bad, good = call(tool, "builds", "install", "1.5.0,latest").stdout.split()
     failure = call(bad, "repro.py")
     assert failure.returncode != 0
     assert "returned a result with an error set" in failure.stderr
     assert call(good, "repro.py").returncode == 0
+
+
+def test_a_users_own_repro_py_does_not_break_their_pytest(write, tmp_path):
+    write("repro.py", "VALUE = 1")
+    write("test_it.py", "import repro\ndef test_it():\n    assert repro.VALUE == 1")
+    done = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
