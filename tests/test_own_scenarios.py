@@ -20,7 +20,7 @@ def pytest_addoption(parser):
 
 def pytest_sessionfinish():
     ours = {name for name in sys.modules if name.partition(".")[0] in ("repro", "torch", "click")}
-    assert ours <= {"repro", "repro.pytest_startup"}
+    assert ours == set()
 """
 
 
