@@ -87,7 +87,7 @@ def main(name, many, rounds):
             Path(folder, path).write_text(script.source)
         imports = IMPORTS.format(modules=", ".join(max(map(preloads_for, scripts), key=len)))
         Path(folder, "test_forked.py").write_text(imports + FORKED_TESTS)
-        Path(folder, "nothing.py").write_text("# torch.optim")  # loads what the scripts do
+        Path(folder, "nothing.py").write_text("import torch.optim")  # loads what the scripts do
         python, environment = build.python, environment_for(build)
         choice = ("--torch", name) if build.managed else ("--python", name)
         run = (*TOOL, "run", *choice, "--jobs", "1")
