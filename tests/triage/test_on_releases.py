@@ -95,7 +95,12 @@ def test_a_missing_module_is_bad_set_up(hookrepro, script):
 def test_ctrl_c_leaves_a_smaller_script(project):
     small = project / "small.py"
     command = [sys.executable, "-m", "repro", "minimize", LONG, "--bad", "1.5.0", "-o", small]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's & ignores it
+    ) as process:
         while process.poll() is None and (not small.exists() or "argparse" in small.read_text()):
             time.sleep(0.1)
         process.send_signal(signal.SIGINT)
