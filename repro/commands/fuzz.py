@@ -91,7 +91,7 @@ def command(
     interrupted = False
     with Runner() as runner, progress() as show:
         folder = FuzzFolder(output, runner, seed)
-        campaign = Campaign(plan, list(folder.causes()), folder.add, show)
+        campaign = Campaign(plan, list(folder.causes()), folder.add, show, folder.fold)
         usable = Usable(runner, lambda reason: say(f"Left out: {reason}"))
         on = partial(Remote, runner, compiling=compiling, device=device)
         try:

@@ -56,10 +56,14 @@ class Campaign:
         earlier: Sequence[Cause] = (),
         keep: Callable[[Finding], object] = lambda finding: None,
         show: Callable[[str, Tally], object] = lambda doing, tally: None,
+        fold: Callable[[Finding, Finding], object] = lambda narrow, wide: None,
     ) -> None:
-        """`earlier` are the causes that were found before, and `keep` gets each new finding."""
+        """`earlier` are the causes that were found before, and `keep` gets each new finding.
+
+        `fold` gets a finding that is no longer listed, and the later one that covers it.
+        """
         self.plan, self.tally = plan, Tally()
-        self._keep, self._show = keep, show
+        self._keep, self._show, self._fold = keep, show, fold
         self._catalogue = Catalogue()
         self._found = [cause._replace(name="") for cause in earlier if not cause.name]
         self._shown = {cause.name for cause in earlier}
@@ -161,6 +165,7 @@ class Campaign:
         if finding:
             self._keep(finding)
             self.tally.findings.append(finding)
+            self._fold_into(finding)
         else:
             self.tally.unconfirmed += 1
         new = cause_of("", suspect.failure, suspect.steps)
@@ -170,6 +175,14 @@ class Campaign:
                 self._shown.add(cause.name)
             else:
                 self._found.append(new if finding else new._replace(name=DOUBTED))
+
+    def _fold_into(self, wide: Finding) -> None:
+        """So that the number of reports does not depend on which program came first."""
+        for each in self.tally.findings[:-1]:
+            if not (each.known or wide.known) and wide.suspect.covers(each.suspect):
+                self.tally.findings.remove(each)
+                self.tally.repeats += 1
+                self._fold(each, wide)
 
 
 def _time_left(seconds: float) -> str:

@@ -15,7 +15,7 @@ from repro.execution.faults import require_no_fault
 from repro.execution.outcome import Outcome
 from repro.execution.runner import Runner
 from repro.execution.script import Instrument, Script
-from repro.fuzz.inside.causes import Cause
+from repro.fuzz.inside.causes import Cause, cause_of, explanation
 from repro.fuzz.inside.placing import CPU
 from repro.fuzz.inside.program import Failure, Step, steps_from
 
@@ -40,6 +40,11 @@ class Suspect:
     """The program as its script will have it. It is empty until the program has been shrunk."""
     baseline: tuple[str, list[Any]] | None = None
     """Another release and what the program observes there, where that stands for the control."""
+
+    def covers(self, other: "Suspect") -> bool:
+        """Whether the other fails in the same way, and would be a repeat had this come first."""
+        cause, alike = cause_of("", self.failure, self.steps), self.failure.how == other.failure.how
+        return alike and explanation([cause], other.failure, other.steps, shrunk=True) is not None
 
 
 @dataclass

@@ -26,7 +26,8 @@ PROMISES = {
 # `import torch` alone does not load these on every release.
 _SUBMODULES = re.compile(
     r"concurrent\.futures|torch\.(?:utils\.(?:checkpoint|module_tracker|flop_counter)|nn\.utils\.prune|_dynamo"
-    r"|quantization|autograd\.forward_ad|distributed\.(?:fsdp|tensor(?:\.parallel)?)\b"
+    r"|quantization|autograd\.forward_ad|distributed\.(?:fsdp|tensor(?:\.parallel|\.debug)?)\b"
+    r"|distributed\._composable|distributed\.algorithms\._checkpoint\.checkpoint_wrapper"
     r"|distributed\.algorithms\.ddp_comm_hooks(?:\.\w+_hooks?(?=\.))?)"
 )
 _LISTS = ("seen", "calls", "wanted", "everywhere")

@@ -19,7 +19,7 @@ from repro.outputs import Outputs
 from repro.progress import say
 from repro.reporting.drafts import Draft, render, versions_of
 
-RECORD = "finding.json"
+RECORD, ALSO = "finding.json", "also"
 _EXPLANATION = """TODO: say what goes wrong and why, and cut the code down to that. Pass `device` to
 each tensor and model, add an Issue field, and check the ranges with `run --record`."""
 _JUDGE_FIRST = (
@@ -80,6 +80,13 @@ class FuzzFolder:
         with Outputs((), say) as outputs:
             for name, text in files.items():
                 outputs.write(folder / name, text)
+
+    def fold(self, narrow: Finding, wide: Finding) -> None:
+        """Move a finding into the folder of one that covers it, and that needs less."""
+        source, also = self.folder_of(narrow), self.folder_of(wide) / ALSO
+        if source.is_dir() and not (also / source.name).exists():  # the user may have moved either
+            also.mkdir(exist_ok=True)
+            source.rename(also / source.name)
 
     def _draft(self, finding: Finding) -> str:
         build, outcome, suspect = finding.build, finding.outcome, finding.suspect

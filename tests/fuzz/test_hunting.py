@@ -12,7 +12,7 @@ from repro.execution.runner import Runner
 from repro.execution.script import Instrument, Script
 from repro.fuzz import differences
 from repro.fuzz.campaign import TRIES, Campaign, Plan
-from repro.fuzz.findings import confirm
+from repro.fuzz.findings import Finding, confirm
 from repro.fuzz.inside.program import Failure, Step, listing
 from repro.fuzz.remote import INSIDE, Batch, Remote, Suspect
 from repro.fuzz.scripts import script_for
@@ -204,3 +204,33 @@ def test_a_fault_of_another_device_is_found_there_and_not_on_the_cpu(remote, tmp
 def test_every_program_has_a_hook_and_not_only_a_control_that_foresees_one(remote):
     for steps in remote.write(0, range(60), "gradient"):
         assert re.search(r"register_\w*hook|retain_grad", listing(steps)), listing(steps)
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["narrow first", "wide first"])
+def test_the_report_is_that_of_the_program_which_needs_least(remote, tmp_path, monkeypatch, order):
+    def suspect(*kinds):
+        steps = [Step(kind, "pass", "pass") for kind in kinds]
+        steps += [Step("register_hook", "pass", "0"), Step("see.gradient", "1", "2")]
+        return Suspect("observer", Failure("differs", "gradient: value"), steps, steps)
+
+    def search(self, seed, lane, seconds, causes):
+        lane.numbers = lane.numbers[2:]
+        return Batch(2, suspects=[suspect("complex"), suspect()][::order])
+
+    source = "assert False, 'differs'"
+    outcome = remote.runner.run(Script(source), remote.build)
+    monkeypatch.setattr(Remote, "search", search)
+    monkeypatch.setattr("repro.fuzz.campaign.known_on", lambda *_: [])
+    monkeypatch.setattr("repro.reporting.fuzz_folder.versions_of", lambda *_: "")
+    monkeypatch.setattr(
+        "repro.fuzz.campaign.confirm",
+        lambda each, *_: Finding(each, f'"""A."""\n{source}\n', remote.build, outcome, None, "cpu"),
+    )
+    folder = FuzzFolder(tmp_path, remote.runner, 0)
+    campaign = Campaign(Plan(0, math.inf, 2), keep=folder.add, fold=folder.fold)
+    campaign.search(remote)
+
+    (finding,) = campaign.tally.findings
+    assert (finding.features, campaign.tally.repeats) == (["register_hook"], 1)
+    assert list(tmp_path.iterdir()) == [folder.folder_of(finding)]
+    assert len(list(tmp_path.glob("*/also/*complex*/repro.py"))) == (order == 1)

@@ -184,3 +184,34 @@ def test_a_layer_and_its_operator_are_one_feature():
     layer, op = ([hook("checkpoint"), both(kind, "t2 = f(t1)")] for kind in ("RReLU", "op:rrelu"))
     cause = cause_of("first", failure, layer)
     assert explanation([cause], failure, op, shrunk=True) == cause
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("Output 0 of Select is a view. It was made", "Output 1 of T is a view. It is one", True),
+        ("Error(s) in loading for LSTM:", "Error(s) in loading for Conv1d:", True),
+        ("saved_v must be contiguous", "Expected contiguous tensor, but got another", True),
+        ("Output 0 of T is a view. Clone it", "Output 0 of T is a leaf. Clone it", False),
+    ],
+)
+def test_errors_are_told_apart_by_their_first_sentence_without_its_names(first, second, same):
+    first, second = (Failure("raises", f"RuntimeError: {text}") for text in (first, second))
+    assert (first.symptom == second.symptom) == same
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("op:fractional_max_pool2d", "op:adaptive_max_pool3d", True),
+        ("op:max_pool2d", "op:avg_pool2d", False),
+        ("inplace", "dirty", True),
+        ("inplace", "reshape_", False),
+        ("out", "outputs", False),
+    ],
+)
+def test_features_of_one_family_stand_for_each_other(first, second, same):
+    failure = Failure("differs", "gradient: value")
+    first, second = ([hook("checkpoint"), both(kind, "f(t1)")] for kind in (first, second))
+    cause = cause_of("first", failure, first)
+    assert (explanation([cause], failure, second, shrunk=True) == cause) == same

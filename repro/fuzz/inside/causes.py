@@ -16,6 +16,18 @@ _ONE_MECHANISM = (
     (r"(save_on_cpu|register_hooks)", "saved_tensors_hooks"),
     (r"GraphExecGroup", "checkpoint"),
 )
+_FAMILIES = (
+    r"inplace|inplace-view|dirty|foreach_|mutates-input",
+    r"data|data-dtype|data-shape|set_|resize_|outs?",
+    r"returns-weight|returns-input|same-input|Identity|Flatten",
+    r"tuple-subclass|structseq|namedtuple|size",
+    r"no-tensor|none-first",
+    r"sparse|compressed",
+    r"checkpoint-(by-keyword|in-list)",
+    r"\w*max_?(un)?pool\dd",
+    r"\w*det",
+)
+"""Features that do one thing in several ways, so that a cause which needs one may take another."""
 _SAVING = re.compile("saved_tensors|save_on_cpu|register_hooks|checkpoint|reentrant")
 """Under these, which operator it is can be the cause, since each saves in its own way."""
 _MISBEHAVES = "^(raises|differs (?!lifetime))"
@@ -69,6 +81,12 @@ def features(steps: Sequence[Step]) -> list[str]:
     return list(dict.fromkeys(_mechanisms(f"<{kind}")[1:] for kind in telling))
 
 
+def _pattern(feature: str) -> str:
+    """It ignores case: a layer and its operator, such as RReLU and rrelu, are one feature."""
+    families = (each for each in _FAMILIES if re.fullmatch(each, feature, re.I))
+    return f"(?i)<(?:{next(families, re.escape(feature))})>"
+
+
 def cause_of(name: str, failure: Failure, steps: Sequence[Step]) -> Cause:
     """The cause that a shrunk program stands for.
 
@@ -76,8 +94,7 @@ def cause_of(name: str, failure: Failure, steps: Sequence[Step]) -> Cause:
     takes all of the features; the value in which a difference then shows does not matter. Where
     there are several features, together they account for any error, type or value.
     """
-    # A layer and its operator, such as RReLU and rrelu, are one feature.
-    patterns = [f"(?i)<{re.escape(feature)}>" for feature in features(steps)]
+    patterns = list(dict.fromkeys(map(_pattern, features(steps))))
     symptom = f"^{re.escape(failure.symptom)}$"
     if failure.how == "raises":
         return Cause(name, symptom, patterns[:1], at_once=True, others=patterns[1:])

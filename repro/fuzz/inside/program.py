@@ -14,7 +14,9 @@ PLAIN = "plain"
 """The kind of a step that is too ordinary to be part of a cause."""
 
 _NUMBERS = re.compile(r"0x[0-9a-f]+|-?\d+(?:[.,] ?\d+)*")
-_NAMES = re.compile(r"\b\w*Backward\w*|\[[^\]]*\]|'[^']*'")
+_NAMES = re.compile(r"\b\w*Backward\w*|\[[^\]]*\]|'[^']*'|(?:(?<= of )|(?<= for ))[A-Z]\w*")
+_STRIDES = re.compile(r"(?<=Error: ).*\bcontiguous\b.*")
+"""Each kernel that refuses other strides has its own words for that."""
 
 
 class Step(NamedTuple):
@@ -54,9 +56,10 @@ class Failure(NamedTuple):
 
     @property
     def symptom(self) -> str:
-        """Equal for two failures that differ only in their numbers and in the ops they name."""
+        """Equal for failures whose first sentences differ only in numbers and in names of ops."""
         text = self.what.partition("\n")[0]
         if self.how == "raises":
+            text = _STRIDES.sub("not contiguous", text.partition(". ")[0])
             text = _NUMBERS.sub("#", _NAMES.sub("_", text))[:90]
         return f"{self.how} {text}".strip()
 

@@ -2,12 +2,14 @@
 
 Once any input requires grad, the hook passes all of them through a Function that returns
 them as they are, which autograd turns into views. Sparse tensors have no views. Before
-1.11 this worked.
+1.11, only those that required grad became views.
 
 Problem: a full backward hook makes forward raise when one input is sparse.
 Issue: none found
 Needs: torch.nn.Module.register_full_backward_hook
-Bug: >=1.11 raises "aten::view"
+Variants: edges = constant | trained
+Bug: >=1.11 [edges=constant] raises "aten::view"
+Bug: all [edges=trained] raises "aten::view"
 Workaround: pass the sparse tensor by keyword, which the hook leaves alone.
 Found: fuzzing
 """
@@ -20,11 +22,11 @@ class Propagate(torch.nn.Module):
         return torch.sparse.mm(adjacency, features)
 
 
-def scenario(device, by_keyword=False):
+def scenario(device, edges, by_keyword=False):
     layer, seen = Propagate(), []
     layer.register_full_backward_hook(lambda _, grad_in, grad_out: seen.append(grad_in[0].item()))
     features = torch.ones(1, 1, device=device, requires_grad=True)
-    adjacency = torch.tensor([[3.0]], device=device).to_sparse()
+    adjacency = torch.tensor([[3.0]], device=device).to_sparse().requires_grad_(edges == "trained")
 
     output = layer(features, adjacency=adjacency) if by_keyword else layer(features, adjacency)
     output.backward()
@@ -32,5 +34,5 @@ def scenario(device, by_keyword=False):
     assert seen == [3], f"hook saw {seen}, expected [3]"
 
 
-def workaround(device):
-    scenario(device, by_keyword=True)
+def workaround(device, edges):
+    scenario(device, edges, by_keyword=True)

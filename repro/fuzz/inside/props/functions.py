@@ -220,6 +220,23 @@ def stepped(tensor: Any, **options: bool) -> None:
     torch.optim.SGD([weight], 0.5, **options).step()
 
 
+def scheduled(optimizer: Any) -> Any:
+    """A scheduler puts a wrapper of its own around the optimizer's step."""
+    torch.optim.lr_scheduler.StepLR(optimizer, 1)
+    return optimizer
+
+
+@contextlib.contextmanager
+def future(way: str) -> Iterator[None]:
+    """Inside it, a module's conversions `swap` or `overwrite` its parameters."""
+    switch = getattr(torch.__future__, f"set_{way}_module_params_on_conversion")
+    switch(True)
+    try:
+        yield
+    finally:
+        switch(False)
+
+
 def inside(context: Any, function: Callable[[Any], Any], tensor: Any) -> Any:
     with context:
         return function(tensor)
@@ -233,6 +250,21 @@ def dispatching() -> Any:
 
     base = importlib.import_module("torch.utils._python_dispatch").TorchDispatchMode
     return type("Dispatching", (base,), {"__torch_dispatch__": dispatch})()
+
+
+def without_formulas(counter: Any) -> Any:
+    """A FlopCounterMode that keeps its hooks and counts nothing. A formula is no hook."""
+    for table in ("flop_registry", "flop_mapping"):
+        if hasattr(counter, table):
+            setattr(counter, table, {})
+    return counter
+
+
+def counting_alone() -> Any:
+    """FlopCounterMode's dispatch mode without its hooks, on a release that keeps the two apart."""
+    tool = importlib.import_module("torch.utils.flop_counter")
+    counter = without_formulas(tool.FlopCounterMode(display=False))
+    return tool._FlopCounterMode(counter) if hasattr(tool, "_FlopCounterMode") else dispatching()
 
 
 def aged(module: Any) -> Any:

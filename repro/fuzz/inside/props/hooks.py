@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import torch
 
+from .packing import has_strides
 from .values import dense, numbers, tensors_in
 
 
@@ -223,6 +224,19 @@ class Keeper:
 
     def intact(self) -> bool:
         return all(repr(numbers(tensor)) == repr(before) for tensor, before in self.kept)
+
+
+class Lender(Keeper):
+    """Keeps a copy of its gradients, and returns that copy in their place."""
+
+    def __call__(self, grads: Any, *rest: Any) -> Any:
+        if type(grads) is tuple:
+            return tuple(map(self, grads))
+        if grads is None or not has_strides(grads):
+            return grads
+        kept = grads.clone()
+        super().__call__(kept)
+        return kept
 
 
 def change(position: int, factor: float, shift: float) -> Callable[..., Any]:

@@ -40,11 +40,28 @@ def gapped(tensor: Any) -> Any:
     return torch.stack([torch.zeros_like(tensor), tensor.detach()], -1)[..., 1]
 
 
+def shifted(tensor: Any) -> Any:
+    """A contiguous copy that starts late in its storage, as in one flat buffer."""
+    if not has_strides(tensor):
+        return tensor.detach()
+    return torch.stack([torch.zeros_like(tensor), tensor.detach()]).contiguous()[1]
+
+
+def conjugated(tensor: Any) -> Any:
+    """A copy whose conjugation is resolved if it was pending, and pending if it was not."""
+    if not has_strides(tensor) or tensor.is_conj():
+        return tensor.detach().clone()
+    return tensor.detach().conj().clone().conj()
+
+
 def pickled(tensor: Any) -> Any:
     """A copy that has been written out and read back, as offloading to a disk makes."""
     plain = has_strides(tensor) and type(tensor) is torch.Tensor
     plain = plain and not getattr(tensor, "_is_zerotensor", bool)()  # torch cannot write those
-    return pickle.loads(pickle.dumps(tensor.detach())) if plain else tensor.detach()
+    if not plain:
+        return tensor.detach()
+    # Before 2.0, pickling loses a pending conjugation or negation.
+    return pickle.loads(pickle.dumps(tensor.detach().resolve_conj().resolve_neg()))
 
 
 def keep_all(context: Any, op: Any, *args: Any, **kwargs: Any) -> bool:

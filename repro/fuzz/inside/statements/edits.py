@@ -74,6 +74,9 @@ CHANGING = table("""
     torch.sort(-{0}.detach(), out=({0}.detach(), torch.zeros(2, 2).long())); stepped({0})
     torch._foreach_mul_([{0}], 3); torch._foreach_mul_(({0},), 3); stepped({0}, foreach=True)
     stepped({0}, fused=True); {0}.exp_(); {0}.detach().set_({0}.detach() * 3)
+    torch.nn.functional.batch_norm(torch.randn(3, 2), {0}.detach()[0], torch.ones(2), training=True)
+    torch.aminmax(torch.randn(3, 2), dim=0, out=({0}.detach()[0], torch.zeros(2)))
+    {0}.index_put_((torch.tensor([0]),), torch.ones(())); {0}.detach().unsqueeze_(0).zero_()
 """)
 
 

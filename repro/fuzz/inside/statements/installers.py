@@ -105,6 +105,7 @@ def lazy_layer(b: Builder) -> None:
     """Its hooks make it the ordinary layer, whatever happens to it before its first call."""
     name, twin, (lazy, plain, arguments) = b.fresh("m"), b.fresh("m"), b.pick(LAZY)
     b.need(f"torch.nn.{lazy.partition('(')[0]}")
+    b.mark("no modes", unless="dispatching")  # a lazy tensor cannot be made under one
     b.add("plain", f"{twin} = torch.nn.{plain}")
     try:  # some uninitialised tensors cannot be deep-copied, with hooks or without
         b.run.do(f"copy.deepcopy([*(lazy := torch.nn.{lazy}).parameters(), *lazy.buffers()])")

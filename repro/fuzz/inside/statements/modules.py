@@ -25,7 +25,14 @@ LAYERS = table("""
     utils.weight_norm(torch.nn.Linear(2, 2)); utils.spectral_norm(torch.nn.Linear(2, 2))
     utils.parametrizations.weight_norm(torch.nn.Linear(2, 2))
     LSTM(2, 2).float() | {a}[:, None].float(); LazyConv1d(2, 1) | {a}[None]
-    Sequential(torch.nn.LazyLinear(2), torch.nn.Dropout())
+    Sequential(torch.nn.LazyLinear(2), torch.nn.Dropout()); RMSNorm(2, eps=0.1); AlphaDropout()
+    TransformerEncoderLayer(2, 2, 2, batch_first=True).eval() | {a}[None]
+    MultiheadAttention(2, 2, batch_first=True).eval() | {a}[None], {a}[None], {a}[None]
+    LSTM(2, 2, 2, dropout=0.5, bidirectional=True) | {a}[:, None]
+    LSTM(2, 2) | {a}[:, None], ({b}[:1, None], {b}[1:, None])
+    AdaptiveLogSoftmaxWithLoss(2, 3, [1], 2.0) | {a}, torch.tensor([0, 2])
+    BatchNorm1d(2, eps=0.1).eval(); ConvTranspose1d(2, 2, 1) | {a}[None], output_size=[2]
+    utils.parametrizations.orthogonal(torch.nn.Linear(2, 2))
 """)
 # A feature, the parameters and body of forward, and the arguments.
 SIGNATURES = table("""
@@ -71,10 +78,14 @@ CONVERSIONS = {
     "zero_grad": "{m}.zero_grad()",
     "load": "{m}.load_state_dict({m}.state_dict())",
     "assign": "{m}.load_state_dict({m}.state_dict(), assign=True)",
+    "swap-convert": "with future('swap'):\n    {m}.float().double()",
+    "swap-load": "with future('swap'):\n    {m}.load_state_dict(copy.deepcopy({m}.state_dict()))",
+    "overwrite": "with future('overwrite'):\n    {m}.float().double()",
 }
-OPTIMIZERS = table(
-    "torch.optim.SGD({}, 0.1); torch.optim.SGD({}, 0.1, 0.9); SubclassedSGD({}, 0.1)"
-)
+OPTIMIZERS = table("""
+    torch.optim.SGD({}, 0.1); torch.optim.SGD({}, 0.1, 0.9); SubclassedSGD({}, 0.1)
+    torch.optim.AdamW({}, 0.1, eps=0.1); scheduled(torch.optim.SGD({}, 0.1))
+""")
 BY_HAND = ("edit", "order")
 """The oracles whose controls call a module's hooks themselves."""
 
@@ -89,14 +100,14 @@ def new_module(b: Builder) -> str:
             arguments or "{a}",
         )
         kind = "LazySequential" if kind == "Sequential" and "Lazy" in code else kind
-        if b.oracle in BY_HAND and kind.startswith(("Lazy", "utils", "Seq", "Transformer")):
+        if b.oracle in BY_HAND and kind.startswith(("Lazy", "utils", "Seq", "Transformer", "Ada")):
             raise Skip  # these have hooks of their own, or call other modules
     else:
         kind, body, arguments = (part.strip() for part in b.pick(SIGNATURES).split("|"))
         code = f"{'Remembers' if kind == 'remembers' else 'Layer'}(lambda w, {body})"
         if kind == "inner-grad" and b.oracle in (*BY_HAND, "gradient"):
             raise Skip  # its autograd.grad runs hooks, which these controls do not foresee
-    plainer = [f"{name} = Layer(lambda w, a, *rest, **more: a * w)"]
+    plainer = [f"{name} = Layer(lambda w, {each}: a * w)" for each in ("a", "a, *rest, **more")]
     b.add(kind, f"{name} = {code}", simpler=plainer, pure=True)
     b.modules[name] = kind, arguments
     return name
@@ -181,8 +192,12 @@ def copy_module(b: Builder) -> None:
 @statement(share=0.1, unless="checkpoint")
 def convert_module(b: Builder) -> None:
     kind, template = b.pick(list(CONVERSIONS.items()))
-    if kind in ("zero_grad", "convert") and b.oracle == "gradient":
+    replaces = kind.startswith(("swap", "overwrite"))
+    if (replaces or kind in ("zero_grad", "convert")) and b.oracle == "gradient":
         raise Skip  # these reset a gradient or a node behind the back of `foresee`
+    if kind.startswith("swap"):  # as for swap_tensors itself
+        b.mark("swap", unless="new node")
+        b.mark("swap", unless="packs")
     b.add(kind, template.format(m=b.pick(list(b.modules))))
 
 

@@ -36,8 +36,14 @@ CALLABLES = {
     "reenters": "run_backward",
 }
 PACKS = ["detached", "copied", "compact", "compact", "unchanged"]
-DISPATCHING = "scope.enter_context(dispatching())"
-ODD_PACKS = ["transposed", "gapped", "pickled"]
+MODE_ALONE = {
+    "FlopCounterMode": "scope.enter_context(counting_alone())",
+    "allow_mutation_on_saved_tensors": "scope.enter_context(dispatching())",
+    "CommDebugMode": "scope.enter_context(dispatching())",
+}
+"""These are dispatch modes as well, so the control of each is a mode that has no hooks."""
+COMM_DEBUG = "torch.distributed.tensor.debug.CommDebugMode"
+ODD_PACKS = ["transposed", "gapped", "pickled", "shifted", "conjugated"]
 
 
 def _body(b: Builder, kind: str, code: str) -> str:
@@ -116,7 +122,7 @@ def removed_after_change(b: Builder) -> None:
     name, mutation = b.tensor(inner), b.pick(list(MUTATIONS))
     change = b.fill(b.pick(MUTATIONS[mutation]), a=name)
     if mutation == "foreach_":
-        b.mark(mutation, unless="dispatching")
+        b.mark("no modes", unless="dispatching")
     kind = b.pick(["register_hook", "grad_fn.register_hook"])
     code = f"with {name}.{kind}(fail):\n    {change}"
     b.add(f"{kind}:{mutation}", code, f"assert {name}.grad_fn\n{change}")
@@ -152,7 +158,7 @@ def kept_gradients_stay(b: Builder) -> None:
     b.mark("reads", unless="batched")
     hook, root = b.fresh("f"), loss(b, b.focus[-1:])
     code = f"{root}.backward(retain_graph=True)\n" * 2
-    first = f"{hook} = Keeper()\n"
+    first = f"{hook} = {b.pick(['Keeper()', 'Lender()'])}\n"
     hooked = f"{first}with {site.form.format(hook)}:\n    " + code.replace("\n", "\n    ").rstrip()
     b.add(f"{site.kind}-keeps", hooked, f"{first}{site.requires}\n{code}".rstrip())
     b.see("kept", f"{hook}.intact()")
@@ -182,12 +188,12 @@ def saved_tensor_hook_that_raises(b: Builder) -> None:
 
 
 def enter(b: Builder, kind: str, context: str) -> None:
-    mode = kind in ("FlopCounterMode", "allow_mutation_on_saved_tensors")
+    mode = MODE_ALONE.get(kind.partition(":")[0])
     if kind in ("saved_tensors_hooks", "save_on_cpu"):
         b.mark("packs")
     if mode:
-        b.mark("dispatching", unless="foreach_")
-    b.add(kind, f"scope.enter_context({context})", DISPATCHING if mode else "pass")
+        b.mark("dispatching", unless="no modes")
+    b.add(kind, f"scope.enter_context({context})", mode or "pass")
     if b.chance(0.05):  # whether or not torch refuses it, the outer one must go on working
         b.add("entered-again", f"raised(lambda: inside({context}, unchanged, None))", "pass")
 
@@ -291,5 +297,14 @@ def tool_built_on_hooks(b: Builder) -> None:
     if b.chance(0.3) and "Flop" in path:
         b.mark("holds", unless="copied")  # its hooks are closures, which cannot be pickled
         options = f"{module(b)}, {options}"
-    enter(b, path.rpartition(".")[2], f"{path}({options})")
+    made = f"{path}({options})"
+    enter(b, path.rpartition(".")[2], f"without_formulas({made})" if "Flop" in path else made)
+    called_module(b)
+
+
+@statement("observer", share=0.04, needs=COMM_DEBUG)
+def communication_debugger(b: Builder) -> None:
+    """It takes long to import, so it is rare. Its kind names the hooks that it is built on."""
+    b.mark("full", unless="legacy")
+    enter(b, "CommDebugMode:register_full_backward_hook:ModuleTracker", f"{COMM_DEBUG}()")
     called_module(b)

@@ -13,7 +13,8 @@ _LINALG = table("""
     matrix_power({a}, 3); matrix_norm({a}, 2); vector_norm({a}, 3); multi_dot([{a}, {b}, {c}])
     solve_triangular({a}, {b}, upper=True); lstsq({a}, {b}, driver='gels')[0]; vecdot({a}, {b})
     householder_product({a}, {b}[0]); lu_solve(*torch.linalg.lu_factor({a}), {b}); eigvals({a})
-    vander({a}); matrix_exp({a}.tanh())
+    vander({a}); matrix_exp({a}.tanh()); cond({a}, 'fro'); tensorinv({a}, 1); inv_ex({a})
+    tensorsolve({a}, {b}[0]); qr({a}, 'complete'); matrix_norm({a}, 'nuc'); solve_ex({a}, {b})
 """)
 _FUNCTIONAL = table("""
     gelu({a}); silu({a}); elu({a}); mish({a}); logsigmoid({a}); softplus({a}); glu({a})
@@ -32,6 +33,14 @@ _FUNCTIONAL = table("""
     soft_margin_loss({a}, {b}.detach())
     binary_cross_entropy_with_logits({a}, {b}); binary_cross_entropy({a}.sigmoid(), {b}.sigmoid())
     alpha_dropout({a}, training=True); linear({a}, {b}, {c}[0]); bilinear({a}, {b}, {c}[None])
+    hardsigmoid({a}); hardshrink({a}); leaky_relu({a}); threshold({a}, 0.1, 2); selu({a})
+    gelu({a}, approximate='tanh'); kl_div({a}, {b}.exp(), reduction='sum'); l1_loss({a}, {b})
+    mse_loss({a}, {b}, reduction='none'); poisson_nll_loss({a}, {b}); max_pool1d({a}[None], 2)
+    nll_loss({a}, torch.tensor([1, 0]), {b}[0].detach().exp(), reduction='none')
+    cross_entropy({a}, {b}.softmax(1), label_smoothing=0.1)
+    embedding_bag(torch.tensor([0, 1, 1]), {a}, torch.tensor([0, 1]), mode='mean', padding_idx=0)
+    embedding(torch.tensor([[0, 1], [1, 1]]), {a}, scale_grad_by_freq=True)
+    multi_margin_loss({a}, torch.tensor([0, 1]), 2, 1.0, {b}[0].detach().exp(), reduction='none')
 """)
 # _weight_norm checks no shapes. kron saves its inputs so that a later change goes unnoticed.
 _OTHERS = table("""
@@ -52,6 +61,19 @@ _OTHERS = table("""
     torch.fake_quantize_per_tensor_affine({a}, 0.1, 0, -5, 5); torch.normal({a}, {b}.exp())
     torch._foreach_pow([{a}.exp()], [{b}]); torch._foreach_addcmul([{a}], [{b}], [{c}])
     torch._standard_gamma({a}.exp()); torch.conv_tbc({a}[:, None], {b}[None], {c}[0])
+    {a}.index_select(0, torch.tensor([1, 1])); {a}.index_copy(0, torch.tensor([1, 0]), {b})
+    {a}.index_add(0, torch.tensor([1, 1]), {b}); {a}.scatter_add(0, torch.tensor([[1, 0]]), {b})
+    {a}.index_put((torch.tensor([0, 0]),), {b}, True); {a}.take_along_dim(torch.tensor([[1, 0]]), 0)
+    {a}.repeat_interleave(torch.tensor([1, 2]), 0); {a}.nansum(0); {a}.fmax({b}); {a}.sgn()
+    {a}.logaddexp({b}); {a}.sigmoid().logit(); {a}.sinc(); {a}.remainder({b}); {a}.angle()
+    {a}.addr({b}[0], {c}[0]); {a}.addmv({b}, {c}[0]); {a}.addbmm({b}[None], {c}[None]); {a}.cov()
+    torch.fft.irfft2({a}); torch.stft({a}.flatten(), 2, 1, window={b}[0], return_complex=True)
+    torch.sparse.addmm({a}, {b}.to_sparse(), {c}); torch.sparse.log_softmax({a}.to_sparse(), 0)
+    torch.sparse.sampled_addmm({a}.to_sparse_csr(), {b}, {c}); torch.sparse.sum({a}.to_sparse(), 0)
+    torch.sparse.mm({a}.to_sparse_csr(), {b}, 'amax'); {a}.sparse_mask({b}.detach().to_sparse())
+    torch._foreach_lerp([{a}], [{b}], [{c}]); torch._foreach_maximum([{a}], [{b}])
+    torch._foreach_max([{a}, {b}]); torch._foreach_div([{a}], [{b}.exp()])
+    torch._masked_softmax({a}, {b} > 1, 1, 2); torch._sample_dirichlet({a}.exp())
 """)
 OPERATORS = [
     *(f"torch.linalg.{each}" for each in _LINALG),
@@ -75,6 +97,12 @@ ON_IMAGES = [
     rms_norm({a}, (3,), {b}[0, 0, 0]); local_response_norm({a}, 2); logsigmoid({a}); glu({a}, 1)
     scaled_dot_product_attention({a}, {b}, {a}.sin()); cross_entropy({a}, ({b}[:, 0] > 0).long())
     ctc_loss({a}[0].permute(1, 0, 2), torch.tensor([[1, 2], [2, 0]]), [3, 3], [2, 1])
+    interpolate({a}, 4, mode='bicubic', antialias=True); interpolate({a}, 4); lp_pool2d({a}, 2, 2)
+    conv3d({a}[None], {b}[None]); conv2d({a}, {b}[..., :2, :2], dilation=2); channel_shuffle({a}, 2)
+    adaptive_avg_pool3d({a}, 2); log_softmax({a}, 1); fold({a}[0], (3, 1), 1); gelu({a})
+    grid_sample({a}[None], {b}[None]); nll_loss({a}, ({b}[:, 0] > 0).long(), reduction='none')
+    max_unpool3d(*torch.nn.functional.max_pool3d({a}, 2, return_indices=True), 2)
+    scaled_dot_product_attention({a}, {b}, {a}.sin(), {b}.detach()); hardswish({a})
     """)
 ]
 _FORMS = ["", "", ".t()", ".float()", " * (1 + 1j)"]

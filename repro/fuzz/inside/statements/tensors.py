@@ -30,7 +30,8 @@ OPS = table("""
 VIEWS = table("""
     {a}[:1]; {a}[1:]; {a}[0]; {a}[:]; {a}.t(); {a}.view(-1); {a}.view_as({a}); {a}[None]
     {a}.diagonal(); {a}.expand(2, 2); {a}.reshape(-1, 2); {a}.narrow(0, 1, 1); {a}[..., 1]
-    {a}.as_strided((2,), (1,)); {a}.unfold(0, 1, 1); {a}.squeeze()
+    {a}.as_strided((2,), (1,)); {a}.unfold(0, 1, 1); {a}.squeeze(); {a}.movedim(0, -1)
+    torch.view_as_complex({a}); {a}.tensor_split(2)[1]; {a}.unflatten(0, (1, -1)); {a}.flatten()
 """)
 SEVERAL = table("""
     torch.var_mean({a}, 0); torch.std_mean({a}, 0); {a}.max(0); {a}.sort(); {a}.topk(1)
@@ -43,7 +44,10 @@ IN_PLACE = table("""
     {a}.mul_(2); {a}.mul_(2); {a}.add_({b}); {a}.relu_(); {a}.sin_(); {a}.copy_({b}); {a}.zero_()
     {a}.mul_({b}); {a}.masked_fill_({a} > 0, 1); {a}.clamp_(-1, 1); {a}.tanh_(); {a}.fill_(2)
     torch.nn.functional.dropout({a}, inplace=True); {a}.add_({a}); {a}.addmm_({b}, {c})
-    {a}.index_put_((torch.tensor([0]),), {b}.sum())
+    {a}.index_put_((torch.tensor([0]),), {b}.sum()); {a}.lerp_({b}, {c}); {a}.cumsum_(0)
+    {a}.index_add_(0, torch.tensor([1, 1]), {b}); {a}.scatter_(0, torch.tensor([[1, 0]]), {b})
+    {a}.uniform_(); {a}.tril_(); {a}.pow_(2); {a}.addcmul_({b}, {c}); {a}.renorm_(2, 0, 1)
+    torch.nn.functional.silu({a}, inplace=True); torch.nn.functional.elu({a}, inplace=True)
 """)
 THROUGH_VIEW = table("{a}[:1].mul_(2); {a}[0] = {b}.sum(); {a}.t().add_(1); {a}[1:].mul_(3)")
 RESHAPE_IN_PLACE = table("""
@@ -144,8 +148,10 @@ def several_outputs(b: Builder) -> None:
 
 def mutate(b: Builder, kind: str, name: str = "") -> None:
     name = name or b.tensor(lambda tensor: not trained(tensor))
+    if not (b[name].is_floating_point() or b[name].is_complex()):
+        raise Skip  # with no hook at all, an assignment can make integers require grad
     if kind == "foreach_":  # under a dispatch mode it bumps no version, so the control is wrong
-        b.mark(kind, unless="dispatching")
+        b.mark("no modes", unless="dispatching")
     b.add(kind, b.fill(b.pick(MUTATIONS[kind]), a=name))
 
 
@@ -195,6 +201,8 @@ def rebind(b: Builder, name: str = "") -> None:
         raise Skip  # the leaf gets a new node, and autograd.grad no longer sees its earlier uses
     if kind in ("adopt", "set_") and b.oracle == "gradient":
         raise Skip  # `foresee` cannot ask for the gradient of the leaf that it was
+    if kind == "detach_" and b.oracle == "gradient" and f"retained {name}" in b.marks:
+        raise Skip  # nothing says whether it still retains, should it come to require grad again
     uses = sum(name in step.variables for step in b.steps if not step.hooked)
     if kind == "relive" and b.oracle == "gradient" and uses > 1:
         raise Skip  # nothing says whether its earlier uses still add to a gradient that it retains
