@@ -234,3 +234,12 @@ def test_the_report_is_that_of_the_program_which_needs_least(remote, tmp_path, m
     assert (finding.features, campaign.tally.repeats) == (["register_hook"], 1)
     assert list(tmp_path.iterdir()) == [folder.folder_of(finding)]
     assert len(list(tmp_path.glob("*/also/*complex*/repro.py"))) == (order == 1)
+
+
+def test_a_program_that_leaves_saved_tensor_hooks_behind_does_not_spoil_the_next(remote):
+    if remote.build.release != LATEST:
+        pytest.skip("early releases have no such hooks")
+    leaves = "torch.autograd.graph.saved_tensors_hooks(fail, fail).__enter__()"
+    saves = "seen.append(numbers(torch.zeros(1, requires_grad=True).sin()))"
+    _, after = remote.observe([[Step("hook", leaves, "pass")], [Step("see.result", saves, saves)]])
+    assert (after.control, after.hooked) == ([[0.0]], [[0.0]])

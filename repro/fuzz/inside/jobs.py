@@ -14,6 +14,7 @@ from typing import Any, Callable, Sequence
 
 import torch
 
+from .builder import has
 from .causes import Cause, cause_of, explanation
 from .generator import generate
 from .placing import CPU
@@ -22,6 +23,7 @@ from .running import InvalidProgram, control_of, judge, observe
 from .shrinking import shrink, tidy
 
 Emit = Callable[..., None]
+DISABLING = "torch.autograd.graph.disable_saved_tensors_hooks"
 COLLECT_EVERY = 20
 SHORTEST_ROUND, LONGEST_ROUND = 3, 30
 """CPU-seconds after which a process ends: soon, so that a finding is saved, or else late, because
@@ -107,9 +109,13 @@ class Jobs:
         """Whether a program has left the process unfit for the next.
 
         After a kernel has failed, a GPU refuses all further work. After autograd.grad has, early
-        releases refuse every reentrant checkpoint on the thread that ran it.
+        releases refuse every reentrant checkpoint on the thread that ran it. A tool that fails
+        may leave its saved-tensor hooks in force, and those cannot then be disabled.
         """
         try:
+            if has(DISABLING):
+                with torch.autograd.graph.disable_saved_tensors_hooks("some were left"):
+                    pass
             leaf = torch.ones(1, device=self.device, requires_grad=True)
             _AllowsCheckpoints.apply(leaf).backward()
             return not leaf.grad.item()

@@ -16,7 +16,7 @@ import torch.utils.checkpoint
 
 from .placing import CPU, placed
 from .program import Failure, Step, compare
-from .props import by_hand, distributed, functions, hooks, packing, values
+from .props import by_hand, distributed, extensions, functions, hooks, packing, values
 
 NAMES: dict[str, Any] = {
     **{
@@ -25,7 +25,7 @@ NAMES: dict[str, Any] = {
     },
     **{
         name: value
-        for module in (by_hand, distributed, functions, hooks, packing, values)
+        for module in (by_hand, distributed, extensions, functions, hooks, packing, values)
         for name, value in vars(module).items()
         if not name.startswith("_")
     },

@@ -1,6 +1,7 @@
 """A checkpoint with debug=True allows a second backward pass through a retained graph.
 
 The context that logs the second run is made once, from a generator, and cannot be entered again.
+The composable checkpoint of torch.distributed always has such a context.
 
 Problem: with debug=True, a second backward pass through a checkpoint raises AttributeError.
 Issue: none found

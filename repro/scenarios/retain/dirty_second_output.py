@@ -2,6 +2,7 @@
 
 The tensor was output 0 of its old node and becomes output 1 of the new one. Moving
 the retaining hook uses one number for both nodes. Before 1.13 the hook stayed on the old node.
+Any in-place op on a second output, such as the mean of var_mean, trips the same assert.
 
 Problem: retain_grad trips an internal assert when its tensor is a Function's dirty second output.
 Issue: none found

@@ -229,6 +229,8 @@ class Keeper:
 class Lender(Keeper):
     """Keeps a copy of its gradients, and returns that copy in their place."""
 
+    __name__ = "lend"  # before 1.6, a nameless hook's result is an error
+
     def __call__(self, grads: Any, *rest: Any) -> Any:
         if type(grads) is tuple:
             return tuple(map(self, grads))

@@ -36,7 +36,8 @@ def total(*values: Any) -> Any:
 
 def numbers(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
-        return dense(value.detach() if value.requires_grad else value).tolist()
+        plain = dense(value.detach() if value.requires_grad else value)
+        return getattr(plain, "held", plain).tolist()
     if isinstance(value, dict):
         value = list(value.values())
     return [numbers(item) for item in value] if isinstance(value, (tuple, list)) else value

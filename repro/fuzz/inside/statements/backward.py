@@ -81,6 +81,20 @@ def grad_of_edge(b: Builder) -> None:
     b.result("edge", f"torch.autograd.grad({loss(b)}, [{edge}], retain_graph=True)")
 
 
+@statement(share=0.03, needs=EDGE, unless="gradient checkpoint")
+def backward_from_edge(b: Builder) -> None:
+    name = b.tensor(inner)
+    b.add("edge-root", f"torch.autograd.backward([{EDGE}({name})], [{name}.detach() * 2], True)")
+
+
+@statement(share=0.05, unless="gradient")
+def give_gradient(b: Builder) -> None:
+    """What backward then adds to may be absent, sparse, transposed or part of a flat buffer."""
+    given = ["None", "{0}.detach().to_sparse()", "{0}.detach().clone().t()", "shifted({0})"]
+    name = b.tensor(trained)
+    b.add("given-grad", f"{name}.grad = {b.pick(given).format(name)}", pure=True)
+
+
 @statement(share=0.2, unless="gradient")
 def autograd_grad(b: Builder) -> None:
     # Whether the gradient of a hooked tensor includes its hook's edit has no written equivalent.
@@ -134,6 +148,20 @@ def backward_that_may_fail(b: Builder) -> None:
 def anomaly_mode(b: Builder) -> None:
     b.mark("anomaly", unless="spread")
     b.add("anomaly", "scope.enter_context(torch.autograd.detect_anomaly())")
+
+
+SETTINGS = {
+    "function-mode": "overriding()",
+    "view-replay": "torch.autograd._force_original_view_tracking(True)",
+    "one-thread": "torch.autograd.set_multithreading_enabled(False)",
+}
+
+
+@statement(share=0.08)
+def setting(b: Builder) -> None:
+    """Each sends hooks down another path inside torch, and should change no result."""
+    kind, context = b.pick(list(SETTINGS.items()))
+    b.add(kind, f"scope.enter_context({context})", pure=True)
 
 
 @statement(share=0.15, unless="checkpoint")

@@ -17,6 +17,7 @@ from .tensors import (
     SEVERAL,
     VIEWS,
     differentiable,
+    name_of,
     table,
 )
 
@@ -32,7 +33,7 @@ PARTS = [
     [("region", each) for each in OPS],
     [("region", each) for each in VIEWS + SEVERAL],
     [(kind_of(each), each) for each in OPERATORS],
-    [(each.partition(".")[0], each) for each in FUNCTIONS],
+    [(name_of(each), each) for each in FUNCTIONS],
     [("inplace", each.replace("{a}", "({a} * 1)")) for each in IN_PLACE + RESHAPE_IN_PLACE]
     + [("inplace", "({a} * 1)[:].relu_()"), ("inplace", "changed({a} * 1)")],
     [(kind, each) for kind, each in ODD if "requires_grad" not in each],

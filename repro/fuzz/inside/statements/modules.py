@@ -69,6 +69,10 @@ TRANSFORMS = {
     "jacobian": "torch.autograd.functional.jacobian({m}, {a})",
     "curvature": "curvature_of({m}, {a})",
     "trace": "torch.jit.trace({m}, ({a},), check_trace=False)({a})",
+    "func.jacrev": "torch.func.jacrev({m})({a})",
+    "hessian": "torch.autograd.functional.hessian(lambda a: total({m}(a)).sin(), {a})",
+    "hvp": "torch.autograd.functional.hvp(lambda a: total({m}(a)).sin(), {a}, {a}.detach())",
+    "double-jvp": "torch.autograd.functional.jvp({m}, {a}, {a}.detach(), create_graph=True)",
     "functionalize": "torch.func.functionalize({m})({a})",
 }
 CONVERSIONS = {
@@ -153,6 +157,8 @@ def transform(b: Builder) -> None:
     if kind == "trace" and b.marks & {"full", "legacy"}:
         raise Skip  # it refuses a module with backward hooks, on purpose
     name = module(b)
+    if kind == "trace" and b.modules[name][0] == "inner-grad":
+        raise Skip  # nothing promises that a backward pass can be traced
     if b.modules[name][0].startswith("Lazy"):
         raise Skip  # its own hook corrupts its weights there, in the control too
     b.focus += b.result(kind, b.fill(template, m=name))

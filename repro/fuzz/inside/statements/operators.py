@@ -137,5 +137,6 @@ def operator_on_new_tensors(b: Builder) -> None:
 @statement(share=0.2)
 def operator(b: Builder) -> None:
     template = b.pick(OPERATORS)
-    first = b.tensor(differentiable) + b.pick(["", "", ".t()"])
+    # On early releases, some ops read past the end of an empty tensor.
+    first = b.tensor(lambda each: differentiable(each) and each.numel()) + b.pick(["", "", ".t()"])
     b.focus += b.result(kind_of(template), b.fill(template, a=first), pure=True)

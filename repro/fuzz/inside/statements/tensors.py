@@ -79,6 +79,7 @@ ODD_TENSORS = {
     "strided": """torch.randn(2, 2).t().requires_grad_()
         torch.randn(2).expand(2, 2).requires_grad_()""",
     "inference-tensor": "torch.inference_mode()(lambda: torch.ones(2, 2))()",
+    "wrapper": "Wrapped(torch.randn(2, 2)).requires_grad_(); {a} * Wrapped(torch.ones(2, 2))",
     "bfloat16": "{a}.bfloat16()",
     "float": "{a}.float(); torch.randn(2, 2).float().requires_grad_()",
 }
@@ -86,7 +87,7 @@ ODD = [(kind, entry) for kind, text in ODD_TENSORS.items() for entry in table(te
 FUNCTIONS = table("""
     Square.apply({a}); SavesMany.apply({a}); ReadsTwice.apply({a}); Through.apply({a}, {b})
     Stops.apply({a}); Mixed.apply({a}); Reenters.apply({a}); SetsUp.apply({a})
-    SavesDirty.apply({a} * 1); SavesDirty.apply(({a} * 1)[:1])
+    SavesDirty.apply({a} * 1); SavesDirty.apply(({a} * 1)[:1]); custom_sines({a}, {b})
 """)
 MODES = {
     "no_grad": "torch.no_grad()",
@@ -99,8 +100,8 @@ REBINDINGS = {
     "refreeze": "{a}.requires_grad_(False).requires_grad_()",
     "relive": "{a}.detach_().requires_grad_()",
     "data": "{a}.data = {a}.data * 2",
-    "data-dtype": "{a}.data = {a}.data.float()",
-    "data-shape": "{a}.data = torch.cat([{a}.data, {a}.data])",
+    "data-dtype": "assert {a}.is_leaf\n{a}.data = {a}.data.float()",
+    "data-shape": "assert {a}.is_leaf\n{a}.data = torch.cat([{a}.data, {a}.data])",
     "adopt": "{a}.requires_grad_(False).mul_({b})",
     "no_grad-inplace": "with torch.no_grad():\n    {a}.mul_(2)",
     "set_": "with torch.no_grad():\n    {a}.set_({a} * 2)",
@@ -110,6 +111,11 @@ REBINDINGS = {
     "out": "with torch.no_grad():\n    torch.mul({b}, 2, out={a})",
     "outs": "with torch.no_grad():\n    torch.sort({b}, out=({a}, torch.zeros(2, 2).long()))",
 }
+
+
+def name_of(call: str) -> str:
+    """That of an entry of FUNCTIONS."""
+    return call.partition("(")[0].partition(".")[0]
 
 
 def differentiable(tensor: Any) -> bool:
@@ -175,12 +181,14 @@ def _change(b: Builder, name: str) -> None:
 @statement(share=0.2)
 def custom_function(b: Builder) -> None:
     call = b.fill(b.pick(FUNCTIONS))
-    b.result(call.partition(".")[0], call, pure=True)
+    b.result(name_of(call), call, pure=True)
 
 
 @statement(share=0.25)
 def odd_tensor(b: Builder) -> None:
     kind, template = b.pick(ODD)
+    if kind == "wrapper":
+        b.mark("dispatching", unless="no modes")
     b.result(kind, b.fill(template), pure=True)
 
 
@@ -197,7 +205,7 @@ def rebind(b: Builder, name: str = "") -> None:
     name = name or b.tensor()
     if kind in ("out", "outs") and b.oracle == "gradient":
         raise Skip  # it may resize the leaf, and autograd.grad then answers in the new shape
-    if kind in ("data-dtype", "data-shape") and (b.oracle == "gradient" or inner(b[name])):
+    if kind in ("data-dtype", "data-shape") and b.oracle == "gradient":
         raise Skip  # the leaf gets a new node, and autograd.grad no longer sees its earlier uses
     if kind in ("adopt", "set_") and b.oracle == "gradient":
         raise Skip  # `foresee` cannot ask for the gradient of the leaf that it was
