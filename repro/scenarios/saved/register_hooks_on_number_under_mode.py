@@ -6,7 +6,7 @@ with that mark as a Python number again, so the first op of the pack hook gets n
 Problem: under a dispatch mode, register_hooks on a saved Python number raises in the pack hook.
 Issue: none found
 Needs: torch.utils.flop_counter.FlopCounterMode
-Bug: all raises RuntimeError "int"
+Bug: all raises RuntimeError "but instead found type 'int'"
 Workaround: register the hooks outside the mode.
 Found: fuzzing
 """

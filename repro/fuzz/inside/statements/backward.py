@@ -58,7 +58,7 @@ def backward_of_tensors(b: Builder) -> None:
 
 @statement(share=0.06)
 def backward_with_graph(b: Builder) -> None:
-    b.mark("cycles")  # torch documents that this can leak
+    b.mark("cycles", unless="first order")  # torch documents that this can leak
     run_backward(b, "create_graph", loss(b), "create_graph=True")
 
 
@@ -101,6 +101,8 @@ def autograd_grad(b: Builder) -> None:
     where = trained if b.oracle == "edit" else differentiable
     inputs = ", ".join(b.tensor(where) for _ in range(b.rng.randint(1, 2)))
     kind, option = b.pick([("grad", "retain_graph"), ("double-backward", "create_graph")])
+    if kind == "double-backward" and "first order" in b.marks:
+        raise Skip
     root = loss(b) + b.pick(["", ".sin()"])  # with this, every gradient depends on the results
     call = f"torch.autograd.grad({root}, [{inputs}], {option}=True, allow_unused=True)"
     b.focus += b.result(kind, call)
@@ -160,6 +162,8 @@ SETTINGS = {
 @statement(share=0.08)
 def setting(b: Builder) -> None:
     """Each sends hooks down another path inside torch, and should change no result."""
+    if b.oracle == "checkpoint" and any(step.hooked for step in b.steps):
+        raise Skip  # a region's second run would be under other settings than its first
     kind, context = b.pick(list(SETTINGS.items()))
     b.add(kind, f"scope.enter_context({context})", pure=True)
 

@@ -87,6 +87,8 @@ def spread_module(b: Builder) -> None:
     b.mark("ddp")
     b.mark("reads", unless="batched")  # a DTensor cannot be batched
     b.mark("spread", unless="anomaly")  # DTensor lacks an op that anomaly mode uses
+    if need.startswith(TENSOR):
+        b.mark("first order")  # with no hook at all, a DTensor fails in double backward
     source = b.tensor(lambda tensor: type(tensor) is torch.Tensor and not tensor.is_nested)
     made = f"{name} = torch.nn.Linear(2, 2)"
     b.add(need.rpartition(".")[2], f"one_rank()\n{made}\n{SPREADS[need].format(m=name)}", made)

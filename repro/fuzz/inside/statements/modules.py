@@ -159,6 +159,8 @@ def transform(b: Builder) -> None:
     name = module(b)
     if kind == "trace" and b.modules[name][0] == "inner-grad":
         raise Skip  # nothing promises that a backward pass can be traced
+    if kind == "functionalize" and b.modules[name][0] in ("tuple-subclass", "remembers"):
+        raise Skip  # their tensors leave it still wrapped, in the control too
     if b.modules[name][0].startswith("Lazy"):
         raise Skip  # its own hook corrupts its weights there, in the control too
     b.focus += b.result(kind, b.fill(template, m=name))

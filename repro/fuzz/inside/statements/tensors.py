@@ -152,7 +152,14 @@ def several_outputs(b: Builder) -> None:
     b.result(kind, b.fill(b.pick(among)), pure=True)
 
 
+def may_change_values(b: Builder) -> None:
+    """A change through an alias is not detected: backward reads it, unless a pack hook copied."""
+    if b.marks >= {"packs", "alias"}:
+        raise Skip
+
+
 def mutate(b: Builder, kind: str, name: str = "") -> None:
+    may_change_values(b)
     name = name or b.tensor(lambda tensor: not trained(tensor))
     if not (b[name].is_floating_point() or b[name].is_complex()):
         raise Skip  # with no hook at all, an assignment can make integers require grad
@@ -189,6 +196,8 @@ def odd_tensor(b: Builder) -> None:
     kind, template = b.pick(ODD)
     if kind == "wrapper":
         b.mark("dispatching", unless="no modes")
+    if template.endswith(".data"):
+        b.mark("alias")
     b.result(kind, b.fill(template), pure=True)
 
 
@@ -201,6 +210,7 @@ def op_in_mode(b: Builder) -> None:
 
 @statement(share=0.12, unless="edit")
 def rebind(b: Builder, name: str = "") -> None:
+    may_change_values(b)
     kind, template = b.pick(list(REBINDINGS.items()))
     name = name or b.tensor()
     if kind in ("out", "outs") and b.oracle == "gradient":
@@ -228,6 +238,8 @@ def rebind(b: Builder, name: str = "") -> None:
 @statement(share=0.05)
 def copy_tensor(b: Builder) -> None:
     how = b.pick(["copy.deepcopy({})", "pickle.loads(pickle.dumps({}))", "copy.copy({})"])
+    if how.startswith("copy.copy"):
+        b.mark("alias")
     b.result("copy", how.format(b.tensor(trained)), pure=True)
 
 
