@@ -7,7 +7,8 @@ Problem: with a full backward hook, backward raises if a module returns a consta
 Issue: none found
 Related: https://github.com/pytorch/pytorch/pull/136875
 Needs: torch.nested.nested_tensor_from_jagged
-Bug: all raises RuntimeError "SymIntArrayRef expected to contain only concrete integers"
+Bug: <2.6 raises RuntimeError "SymIntArrayRef expected to contain only concrete integers"
+Bug: >=2.14 raises RuntimeError "SymIntArrayRef expected to contain only concrete integers"
 Workaround: return the jagged tensor inside a list, which the hook does not look into.
 Found: fuzzing
 """

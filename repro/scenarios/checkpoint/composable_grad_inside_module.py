@@ -4,11 +4,12 @@ That call runs the module again at once, to recompute. The forward hook of the i
 the outer call's generator, which is what would have left the saved-tensor hooks. So after the
 error they stay in force for the rest of the program.
 
-Problem: the composable checkpoint raises a bare AssertionError if forward calls autograd.grad.
+Problem: the composable checkpoint raises an unexplained error if forward calls autograd.grad.
 Issue: none found
 Needs: torch.distributed._composable.checkpoint, torch.utils.checkpoint.set_checkpoint_early_stop
 APIs: register_forward_hook, saved_tensors_hooks
-Bug: all raises AssertionError with no message
+Bug: <2.7 raises TypeError "'NoneType' object is not an iterator"
+Bug: >=2.7 raises AssertionError with no message
 Effect: other
 Workaround: call the module through torch.utils.checkpoint.
 Found: fuzzing

@@ -2,12 +2,13 @@
 
 The Function saves the view that it marks as dirty. Its node then runs twice in the second pass:
 inside the node that the view's base was given, and as the grad_fn of what it saved. A checkpoint
-gives each recomputed tensor away only once in a pass.
+gives each recomputed tensor away only once in a pass. Before 2.10 the saved view came back with
+the view's own grad_fn, and the node ran once.
 
 Problem: double backward raises CheckpointError after a custom in-place Function on a view.
 Issue: none found
 Needs: torch.utils.checkpoint.set_checkpoint_early_stop
-Bug: all raises CheckpointError "already unpacked once"
+Bug: >=2.10 raises CheckpointError "already unpacked once"
 Workaround: give the Function a clone of the view.
 Found: fuzzing
 """

@@ -8,7 +8,7 @@ Issue: none found
 Related: https://github.com/pytorch/pytorch/issues/128199
 Needs: torch.compile, torch.utils.module_tracker.ModuleTracker
 APIs: register_module_forward_pre_hook
-Bug: all raises AssertionError "is already tracked for mutation"
+Bug: >=2.7 raises AssertionError "is already tracked for mutation"
 Effect: other
 Workaround: track the module that was not compiled.
 Found: fuzzing

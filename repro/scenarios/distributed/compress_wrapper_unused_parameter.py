@@ -7,7 +7,7 @@ of the result, and so stays in float16. fp16_compress_hook keeps the bucket's ow
 Problem: fp16_compress_wrapper gives a locally unused float32 parameter a float16 gradient.
 Issue: none found
 Needs: torch.distributed.GradBucket.set_buffer
-Bug: all raises AssertionError "gradient is torch.float16"
+Bug: >=2.10 raises AssertionError "gradient is torch.float16"
 Effect: wrong gradient
 Workaround: use fp16_compress_hook, if the wrapped hook is the plain all-reduce.
 Found: fuzzing

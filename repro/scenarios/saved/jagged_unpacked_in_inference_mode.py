@@ -17,14 +17,15 @@ import torch
 def scenario(device, mode=torch.inference_mode):
     rows = [torch.ones(1, 1, device=device), torch.ones(2, 1, device=device)]
     jagged = torch.nested.nested_tensor(rows, layout=torch.jagged, device=device)
-    weight = torch.ones((), device=device, requires_grad=True)
+    jagged.requires_grad_()
     with torch.autograd.graph.saved_tensors_hooks(torch.Tensor.detach, lambda packed: packed):
-        loss = (jagged * weight).values().sum()
+        loss = (jagged * jagged).values().sum()
 
     with mode():
         loss.backward()
 
-    assert weight.grad.item() == 3, f"gradient is {weight.grad.item()}, expected 3"
+    got = jagged.grad.values().flatten().tolist()
+    assert got == [2, 2, 2], f"gradient is {got}, expected [2, 2, 2]"
 
 
 def workaround(device):

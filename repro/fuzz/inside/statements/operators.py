@@ -53,7 +53,7 @@ _OTHERS = table("""
     {a}.as_strided_scatter({b}[0], (2,), (1,)); {a}.as_strided((2,), (2,)) * {b}; {a}.logdet()
     torch.fft.rfft({a}); torch.polar({a}, {b}); torch.native_dropout({a}, 0.5, True); {a}.div({b})
     torch.sparse.mm({a}.to_sparse(), {b}); torch.sparse.softmax({a}.to_sparse(), 0); {a}.dist({b})
-    torch._weight_norm({a}, {a}[:, :1] + {b}.sum()); {a}.clone().kron({b}.clone())
+    torch._weight_norm({a}, {a}.flatten(1)[:, :1] + {b}.sum()); {a}.clone().kron({b}.clone())
     torch.baddbmm({a}, {b}[None], {c}[None]); {a}.copysign({b})
     torch._foreach_norm([{a}, {b}]); torch.cholesky_solve({a}, {b}); {a}.exp().pow({b})
     torch.triangular_solve({a}, {b}); torch.cdist({a}, {b} + 1, 3); torch.ormqr({a}, {b}[0], {c})

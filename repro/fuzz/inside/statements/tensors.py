@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -111,6 +112,8 @@ REBINDINGS = {
     "out": "with torch.no_grad():\n    torch.mul({b}, 2, out={a})",
     "outs": "with torch.no_grad():\n    torch.sort({b}, out=({a}, torch.zeros(2, 2).long()))",
 }
+ALIAS = re.compile(r"\.data\b|copy\.copy\(t|unsafe_")
+"""What makes a tensor that shares another's values, but not its version counter."""
 
 
 def name_of(call: str) -> str:
@@ -153,8 +156,9 @@ def several_outputs(b: Builder) -> None:
 
 
 def may_change_values(b: Builder) -> None:
-    """A change through an alias is not detected: backward reads it, unless a pack hook copied."""
-    if b.marks >= {"packs", "alias"}:
+    """A change through an alias is not detected: backward reads it, unless it has a copy."""
+    copies = b.marks & {"packs", "recomputed"} or b.oracle == "checkpoint"
+    if copies and any(ALIAS.search(step.control) for step in b.steps):
         raise Skip
 
 
@@ -196,8 +200,6 @@ def odd_tensor(b: Builder) -> None:
     kind, template = b.pick(ODD)
     if kind == "wrapper":
         b.mark("dispatching", unless="no modes")
-    if template.endswith(".data"):
-        b.mark("alias")
     b.result(kind, b.fill(template), pure=True)
 
 
@@ -215,6 +217,8 @@ def rebind(b: Builder, name: str = "") -> None:
     name = name or b.tensor()
     if kind in ("out", "outs") and b.oracle == "gradient":
         raise Skip  # it may resize the leaf, and autograd.grad then answers in the new shape
+    if kind in ("out", "outs", "resize_", "data-shape") and b.oracle == "checkpoint":
+        raise Skip  # a checkpoint holds its inputs, and so the node that expects the old shape
     if kind in ("data-dtype", "data-shape") and b.oracle == "gradient":
         raise Skip  # the leaf gets a new node, and autograd.grad no longer sees its earlier uses
     if kind in ("adopt", "set_") and b.oracle == "gradient":
@@ -238,8 +242,6 @@ def rebind(b: Builder, name: str = "") -> None:
 @statement(share=0.05)
 def copy_tensor(b: Builder) -> None:
     how = b.pick(["copy.deepcopy({})", "pickle.loads(pickle.dumps({}))", "copy.copy({})"])
-    if how.startswith("copy.copy"):
-        b.mark("alias")
     b.result("copy", how.format(b.tensor(trained)), pure=True)
 
 
