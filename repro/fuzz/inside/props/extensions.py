@@ -16,6 +16,7 @@ class Wrapped(torch.Tensor):
 
     def __new__(cls, held: Any) -> Any:
         assert held.layout == torch.strided and not held.is_complex(), "it cannot describe those"
+        assert hasattr(torch.utils._python_dispatch, "return_and_correct_aliasing"), "too early"
         layout = {"strides": held.stride(), "storage_offset": held.storage_offset()}
         self = torch.Tensor._make_wrapper_subclass(
             cls, held.shape, dtype=held.dtype, device=held.device, **layout

@@ -192,6 +192,8 @@ def _change(b: Builder, name: str) -> None:
 @statement(share=0.2)
 def custom_function(b: Builder) -> None:
     call = b.fill(b.pick(FUNCTIONS))
+    if call.startswith("SavesDirty") and "[:1]" in call:
+        b.mark("cycles")  # on early releases its graph leaks, with no hook at all
     b.result(name_of(call), call, pure=True)
 
 
