@@ -217,8 +217,8 @@ def rebind(b: Builder, name: str = "") -> None:
     may_change_values(b)
     kind, template = b.pick(list(REBINDINGS.items()))
     name = name or b.tensor()
-    if kind in ("out", "outs") and b.oracle == "gradient":
-        raise Skip  # it may resize the leaf, and autograd.grad then answers in the new shape
+    if kind in ("out", "outs", "resize_") and b.oracle == "gradient":
+        raise Skip  # it may resize the leaf, and autograd.grad then answers in another shape
     if kind in ("out", "outs", "resize_", "data-shape") and b.oracle == "checkpoint":
         raise Skip  # a checkpoint holds its inputs, and so the node that expects the old shape
     if kind in ("data-dtype", "data-shape") and b.oracle == "gradient":
