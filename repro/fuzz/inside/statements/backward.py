@@ -132,6 +132,8 @@ def _end_early(b: Builder) -> None:
     share=0.04, needs="torch.autograd.grad(is_grads_batched)", unless="gradient order releases"
 )
 def batched_grad(b: Builder) -> None:
+    if any("Wrapped(" in step.control for step in b.steps):
+        raise Skip  # this batching does not keep to a wrapper subclass, with no hook at all
     b.mark("batched", unless="reads")
     options = "torch.ones(2), retain_graph=True, is_grads_batched=True"
     b.result("batched", f"torch.autograd.grad({loss(b)}, {b.tensor(trained)}, {options})")

@@ -112,8 +112,8 @@ REBINDINGS = {
     "out": "with torch.no_grad():\n    torch.mul({b}, 2, out={a})",
     "outs": "with torch.no_grad():\n    torch.sort({b}, out=({a}, torch.zeros(2, 2).long()))",
 }
-ALIAS = re.compile(r"\.data\b|copy\.copy\(t|unsafe_")
-"""What makes a tensor that shares another's values, but not its version counter."""
+ALIAS = re.compile(r"\.data\b|copy\.copy\(t|unsafe_|Through\.apply\(a, b")
+"""What shares a tensor's values but not its version counter, or returns a region's own input."""
 
 
 def name_of(call: str) -> str:
