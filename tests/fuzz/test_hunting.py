@@ -51,6 +51,12 @@ def test_a_short_seeded_run_finds_nothing_new(remote):
     assert tally.known
 
 
+def test_the_search_goes_on_whatever_error_a_spoilt_process_raises(remote, tmp_path):
+    campaign = Campaign(Plan(seed=0, seconds=math.inf, programs=2))
+    campaign.search(breaking(remote, tmp_path, "torch.autograd._is_checkpoint_valid = None"))
+    assert campaign.tally.programs == 2
+
+
 def test_a_program_depends_on_its_seed_and_number_alone(remote):
     whole, part, other = (
         remote.write(5, range(12)),

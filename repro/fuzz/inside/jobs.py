@@ -110,7 +110,8 @@ class Jobs:
 
         After a kernel has failed, a GPU refuses all further work. After autograd.grad has, early
         releases refuse every reentrant checkpoint on the thread that ran it. A tool that fails
-        may leave its saved-tensor hooks in force, and those cannot then be disabled.
+        may leave its saved-tensor hooks in force, and those cannot then be disabled. On 1.4, a
+        program can make the next backward pass raise an error of another type.
         """
         try:
             if has(DISABLING):
@@ -119,7 +120,7 @@ class Jobs:
             leaf = torch.ones(1, device=self.device, requires_grad=True)
             _AllowsCheckpoints.apply(leaf).backward()
             return not leaf.grad.item()
-        except RuntimeError:
+        except Exception:
             return True
 
     def _begin(self, steps: Sequence[Step] = ()) -> None:

@@ -6,7 +6,7 @@ result, which the engine has by then cast to the leaf's grad_dtype, so the two t
 Problem: a backward pre-hook cannot return its argument if the output leaf has a grad_dtype.
 Issue: none found
 Needs: torch.Tensor.grad_dtype
-Bug: all raises RuntimeError "has changed the type of value"
+Bug: >=2.14 raises RuntimeError "has changed the type of value"
 Workaround: return a clone of the parameter from forward.
 Found: fuzzing
 """
