@@ -22,6 +22,7 @@ GAPS = {
         "backward/full_hook_sparse_input",
         "multigrad/sparse_intermediate",
         "multigrad/sparse_leaf",
+        "retain/sparse_then_dense_gradient",
         "saved/allow_mutation_sparse_tensor",
         "tensor/sparse_gradient",
     ],

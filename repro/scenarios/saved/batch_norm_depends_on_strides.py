@@ -1,12 +1,13 @@
 """batch_norm gets the right gradient when an unpack hook returns its vectors with gaps in them.
 
 The hooks must keep a tensor's values, size, dtype and device, but not its strides. When the input
-is contiguous, the backward kernel reads the weight as if that were contiguous too.
+is contiguous, the CPU's backward kernel reads the weight as if that were contiguous too.
 
 Problem: batch_norm silently gets a wrong gradient when its saved weight is not contiguous.
 Issue: none found
 Needs: torch.autograd.graph.saved_tensors_hooks
-Bug: all [device=cpu] raises AssertionError "gradient is off by"
+Devices: cpu
+Bug: all raises AssertionError "gradient is off by"
 Effect: wrong gradient
 Workaround: return a contiguous tensor from the unpack hook.
 Found: fuzzing
