@@ -132,7 +132,7 @@ def test_a_failure_that_is_never_confirmed_is_not_counted_as_a_repeat(remote, mo
         ("torch.Tensor.retain_grad = lambda self: time.sleep(99)", "crash", "retain_grad"),
         (
             "torch.Tensor.retain_grad = lambda self, kept=[]: kept.append(self)",
-            "observer",
+            "observer|removed",  # removed hooks stand among live ones
             "retain_grad",
         ),
     ],
@@ -143,7 +143,7 @@ def test_a_fault_is_found_shrunk_and_confirmed(remote, tmp_path, fault, oracle, 
         pass
 
     def keep(finding):
-        if (finding.suspect.oracle, finding.features) == (oracle, [feature]):
+        if finding.suspect.oracle in oracle.split("|") and finding.features == [feature]:
             raise Found(finding)
 
     with pytest.raises(Found) as caught:

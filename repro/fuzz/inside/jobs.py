@@ -15,7 +15,7 @@ from typing import Any, Callable, Sequence
 import torch
 
 from .builder import has
-from .causes import Cause, cause_of, explanation
+from .causes import Cause, explanation
 from .generator import generate
 from .placing import CPU
 from .program import Failure, Step, compare, steps_from
@@ -166,8 +166,7 @@ class Jobs:
             return
         steps = shrink(steps, fails, failure.at, explained)
         if not self._counted(failure, steps, shrunk=True):
-            self.causes.append(cause_of("", failure, steps))
-            self.found = True
+            self.found = True  # only the tool can tell its cause, and so whether others repeat it
             tidied = tidy(steps, fails)
             self.emit("failure", oracle=self.oracle, failure=failure, steps=steps, tidied=tidied)
 
