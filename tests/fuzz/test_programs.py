@@ -179,13 +179,6 @@ def test_several_features_account_for_an_error_a_type_and_a_value_alike():
         assert explanation([alone], second, steps, shrunk=True) is None
 
 
-def test_a_layer_and_its_operator_are_one_feature():
-    failure = Failure("differs", "gradient: value")
-    layer, op = ([hook("checkpoint"), both(kind, "t2 = f(t1)")] for kind in ("RReLU", "op:rrelu"))
-    cause = cause_of("first", failure, layer)
-    assert explanation([cause], failure, op, shrunk=True) == cause
-
-
 @pytest.mark.parametrize(
     ("first", "second", "same"),
     [
@@ -205,6 +198,7 @@ def test_errors_are_told_apart_by_their_first_sentence_without_its_names(first, 
     [
         ("op:fractional_max_pool2d", "op:adaptive_max_pool3d", True),
         ("op:max_pool2d", "op:avg_pool2d", False),
+        ("RReLU", "op:rrelu", True),
         ("inplace", "dirty", True),
         ("inplace", "reshape_", False),
         ("out", "outputs", False),

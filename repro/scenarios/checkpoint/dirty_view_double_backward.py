@@ -3,8 +3,8 @@
 The Function saves the view that it marks as dirty. Its node then runs twice in the second pass:
 inside the node that the view's base was given, and as the grad_fn of what it saved. A checkpoint
 gives each recomputed tensor away only once in a pass. Before 2.10 the saved view came back with
-the view's own grad_fn, and the node ran once. On a device's own thread the two runs come in the
-other order, and the second then raises without any checkpoint.
+the view's own grad_fn, and the node ran once. On the simulated device, the second pass raises even
+without a checkpoint.
 
 Problem: double backward raises CheckpointError after a custom in-place Function on a view.
 Issue: none found
