@@ -130,6 +130,7 @@ class Campaign:
         tally = self.tally
         tally.programs += batch.programs
         tally.invalid += batch.invalid
+        tally.unconfirmed += batch.unconfirmed
         tally.cpu_seconds += batch.cpu_seconds
         for name in batch.met:
             self._count(name)

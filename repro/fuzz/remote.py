@@ -22,7 +22,7 @@ from repro.fuzz.inside.program import Failure, Step, steps_from
 INSIDE = Path(__file__).parent / "inside"
 # The instrument does the work. Naming this module has the warm worker import what it needs.
 _SOURCE = "import torch.utils.checkpoint"
-_EVENTS = ("again", "invalid", "failure", "program", "seen")
+_EVENTS = ("again", "invalid", "unconfirmed", "failure", "program", "seen")
 OUT_OF_MEMORY = "out of memory"
 SLEEP_LIMIT, LONG_SLEEP_LIMIT = 1.0, 10.0
 """A program that sleeps for this many seconds has deadlocked. It has nothing to wait for, except
@@ -51,6 +51,8 @@ class Suspect:
 class Batch:
     programs: int = 0
     invalid: int = 0
+    unconfirmed: int = 0
+    """Failures that did not happen again when both forms ran once more."""
     cpu_seconds: float = 0.0
     met: list[str] = field(default_factory=list)
     """The name of the cause of each failure that was not new."""
@@ -147,6 +149,8 @@ class Remote:
                 batch.met.append(event.data["cause"])
             elif event.kind == "invalid":
                 batch.invalid += 1
+            elif event.kind == "unconfirmed":
+                batch.unconfirmed += 1
             else:
                 steps, tidied = (steps_from(event.data[key]) for key in ("steps", "tidied"))
                 failure = Failure(*event.data["failure"])

@@ -50,4 +50,4 @@ def summary(tally: Tally, folder: FuzzFolder, seed: int, device: str) -> Iterato
     if tally.repeats:
         yield f"Programs that failed like a finding in {shown(folder.path)}: {tally.repeats:,}."
     if tally.unconfirmed:
-        yield f"Failures that did not happen again in a new process: {tally.unconfirmed:,}."
+        yield f"Failures that did not happen again: {tally.unconfirmed:,}."

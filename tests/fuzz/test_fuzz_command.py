@@ -62,14 +62,9 @@ def test_known_causes_are_listed_on_request_and_only_once(tmp_path):
         for finding in listed["findings"]:
             assert subprocess.run([build.python, finding["script"]], capture_output=True).returncode
 
-    # On 1.5.0 a nameless hook raises only on some runs, and may then hide another cause.
-    before = {path: path.read_bytes() for path in tmp_path.glob("*/*")}
+    before = sorted(tmp_path.rglob("*"))
     status, again = fuzz(tmp_path, *args, "--all")
-    new = {finding["known"]: Path(finding["script"]).parent for finding in again["findings"]}
-    assert len(set(ids) & set(again["known"])) >= 2
-    assert (status, set(ids) & set(new)) == (int(bool(new)), set())
-    kept = (path for path in tmp_path.glob("*/*") if path.parent not in new.values())
-    assert {path: path.read_bytes() for path in kept} == before
+    assert (status, again["findings"], sorted(tmp_path.rglob("*"))) == (0, [], before)
 
 
 @pytest.mark.slow

@@ -8,13 +8,16 @@ from dataclasses import replace
 import pytest
 from simulator.simulating import DEVICE, RELEASE, with_simulated_device
 
+from repro.builds.targets import Target
+from repro.catalogue.loading import Catalogue
 from repro.execution.runner import Runner
 from repro.execution.script import Instrument, Script
 from repro.fuzz import differences
 from repro.fuzz.campaign import TRIES, Campaign, Plan
 from repro.fuzz.findings import Finding, confirm
 from repro.fuzz.inside.program import Failure, Step, listing
-from repro.fuzz.remote import INSIDE, Batch, Remote, Suspect
+from repro.fuzz.known import known_on
+from repro.fuzz.remote import INSIDE, Batch, Lane, Remote, Suspect
 from repro.fuzz.scripts import script_for
 from repro.hooks.table import HOOK_APIS
 from repro.releases import LATEST
@@ -105,6 +108,36 @@ def test_a_control_that_leaks_promises_no_lifetime(remote):
     sound, leaking = remote.observe([seen(), seen("t1.add_(t1.sin())")])
     assert (sound.control, sound.hooked) == (["freed"], ["freed"])
     assert (leaking.control, leaking.hooked) == (["never freed"], ["freed"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["1.5.0", "1.6.0"])
+def test_a_nameless_hook_returns_a_gradient_only_where_no_error_is_left_pending(
+    runner, tmp_path, release
+):
+    """On 1.5.0, whether that error shows depends on what the process has run before."""
+    fault = (
+        "T = torch.Tensor; T.register_hook = lambda t, h, f=T.register_hook: f(t, lambda g: "
+        "(r := h(g), r is None or hasattr(h, '__name__') or emit('again', cause='nameless'))[0])"
+    )
+    lane, met = Lane(range(600)), []
+    with Target(release).open(print) as build:
+        remote = breaking(Remote(runner, build), tmp_path, fault)
+        while lane.numbers:
+            met += remote.search(0, lane, 3600, known_on([release], Catalogue())).met
+    assert ("nameless" in met) == (release == "1.6.0")
+
+
+def test_a_failure_that_does_not_recur_is_counted(remote, tmp_path):
+    fault = (
+        "T = torch.Tensor; T.register_hook = lambda *a, f=T.register_hook, once=[0]: "
+        "1 / once.pop() if once and hooked() else f(*a)\n"
+        "    def hooked(): return any(f.f_locals.get('hooked') for f, _ in walk_stack(None))\n"
+        "    from traceback import walk_stack"
+    )
+    batch = breaking(remote, tmp_path, fault).search(0, Lane(range(40)), 3600, [])
+    assert batch.unconfirmed == 1
+    assert not any("ZeroDivisionError" in each.failure.what for each in batch.suspects)
 
 
 def test_a_failure_that_is_never_confirmed_is_not_counted_as_a_repeat(remote, monkeypatch):

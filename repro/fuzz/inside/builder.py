@@ -16,6 +16,11 @@ from .running import Run
 Item = TypeVar("Item")
 Where = Callable[[Any], object]
 
+NAMELESS_RESULTS = not torch.__version__.startswith(("1.4.", "1.5."))
+"""Whether a hook with no __name__ may return a gradient. These releases then leave an error
+pending, which Python clears at its next miss in the cache of attributes. So the program's result
+would depend on what its process had run before."""
+
 
 class Skip(Exception):
     """The statement does not fit the program as it stands, or this build."""

@@ -19,7 +19,7 @@ _ONE_MECHANISM = (
 _FAMILIES = (
     r"inplace|inplace-view|dirty|foreach_|mutates-input",
     r"data|data-dtype|data-shape|set_|resize_|outs?",
-    r"returns-weight|returns-input|same-input|Identity|Flatten",
+    r"returns-weight|returns-input|same-input|inner-grad|Identity|Flatten",
     r"tuple-subclass|structseq|namedtuple|size",
     r"no-tensor|none-first",
     r"sparse|compressed",

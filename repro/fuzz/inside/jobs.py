@@ -10,7 +10,7 @@ import os
 import signal
 import time
 import warnings
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Sequence, cast
 
 import torch
 
@@ -163,6 +163,11 @@ class Jobs:
             return
         # The generator looks at tensors, which can itself change them. So the control runs again.
         if not fails(steps):
+            again = control_of(steps, self.device)
+            if isinstance(again, Failure):
+                raise InvalidProgram(again.what)
+            if failure.how == "raises" or not compare(steps, again, cast("list[Any]", control)):
+                self.emit("unconfirmed")  # the hooked form is the one that changed
             return
         steps = shrink(steps, fails, failure.at, explained)
         if not self._counted(failure, steps, shrunk=True):

@@ -76,7 +76,7 @@ class Run:
             vars(torch.nn.modules.module)["_global_is_full_backward_hook"] = None
             for hook in _MARKED:
                 vars(hook).clear()
-        if self.device != CPU:
+        if lifetimes:
             values.settled(None, self.device)
         fates = values.fates(self.seen + tensors)
         if "never freed" in fates[len(self.seen) :]:

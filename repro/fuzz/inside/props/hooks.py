@@ -1,4 +1,7 @@
-"""The hooks that programs register. Each can be pickled and copied with its module."""
+"""The hooks that programs register. Each can be pickled and copied with its module.
+
+One that returns a gradient has a __name__. NAMELESS_RESULTS, in builder.py, gives the reason.
+"""
 
 from __future__ import annotations
 
@@ -122,10 +125,10 @@ class Queue:
 class Return:
     """Returns one of its arguments, multiplied if there is a factor."""
 
+    __name__ = "give_back"
+
     def __init__(self, position: int, factor: float | None = None) -> None:
         self.position, self.factor = position, factor
-        if factor:  # before 1.6, a nameless hook's result is an error that hides any other
-            self.__name__ = "multiply"
 
     def __call__(self, *args: Any) -> Any:
         value = args[self.position]
@@ -134,6 +137,8 @@ class Return:
 
 class Remover:
     """Removes the handles that it was given, which may include its own."""
+
+    __name__ = "remove"
 
     def __init__(self, returns: int | None = None) -> None:
         self.handles: list[Any] = []
@@ -229,7 +234,7 @@ class Keeper:
 class Lender(Keeper):
     """Keeps a copy of its gradients, and returns that copy in their place."""
 
-    __name__ = "lend"  # before 1.6, a nameless hook's result is an error
+    __name__ = "lend"
 
     def __call__(self, grads: Any, *rest: Any) -> Any:
         if type(grads) is tuple:

@@ -64,9 +64,7 @@ def fate_of_gradient(differentiate: Callable[[Any], object], tensor: Any) -> str
     grads = [torch.ones_like(tensor)]
     watch, device = weakref.ref(grads[0]), tensor.device
     raised(lambda: differentiate(grads.pop()))
-    if device.type != "cpu":
-        settled(None, device)
-    return "freed" if watch() is None else "never freed"
+    return "freed" if settled(watch, device)() is None else "never freed"
 
 
 def unless_refused(action: Callable[[], Any]) -> Any:
@@ -98,8 +96,12 @@ def still_leaves(module: Any) -> None:
 
 
 def settled(value: Any, device: str) -> Any:
-    """The value, once the device's backward thread has let go of the last graph that it ran."""
-    torch.ones(1, device=device, requires_grad=True).sin().backward()
+    """The value, once the device's backward thread has let go of the last graph that it ran.
+
+    From torch 1.6, the CPU has no such thread.
+    """
+    if str(device) != "cpu" or torch.__version__.startswith(("1.4.", "1.5.")):
+        torch.ones(1, device=device, requires_grad=True).sin().backward()
     return value
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Callable
 
-from ..builder import Builder, Skip, statement
+from ..builder import NAMELESS_RESULTS, Builder, Skip, statement
 from .backward import loss
 from .modules import call, called_module, module
 from .operators import operator, operator_on_new_tensors
@@ -56,7 +56,8 @@ def _body(b: Builder, kind: str, code: str) -> str:
 def observe(place: Callable[[Builder], Site], b: Builder) -> None:
     site, hook, roll = place(b), "ignore", b.rng.random()
     if roll < 0.25 and site.replaces is not None:
-        hook = _body(b, "returns", f"Return({site.replaces})")
+        form = "functools.partial({})" if roll < 0.08 and NAMELESS_RESULTS else "{}"
+        hook = _body(b, "returns", form.format(f"Return({site.replaces})"))
     elif roll < 0.3 and site.backward:
         hook = _body(b, "queue_callback", "Queue(ignore)")
     elif roll < 0.5:
