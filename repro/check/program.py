@@ -30,7 +30,8 @@ class Program:
     def of_module(cls, name: str, args: tuple[str, ...] = ()) -> "Program":
         if not all(part.isidentifier() for part in name.split(".")):
             raise UsageError(f'-m takes the name of a module, such as pytest, and not "{name}"')
-        source = f"import runpy\nrunpy.run_module({name!r}, run_name='__main__', alter_sys=True)\n"
+        # This is what `python -m` calls, so a module that cannot be run gets Python's own words.
+        source = f"__import__('runpy')._run_module_as_main({name!r})\n"
         return cls(source, Path.cwd() / LAUNCHER, args)
 
     def watch(

@@ -1,5 +1,6 @@
 """hookrepro check"""
 
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -146,7 +147,12 @@ def _run_as_the_user(
 
 def _require_a_run(program: Program, first: Watched, module: str | None, *, alone: bool) -> None:
     """Among several builds, one on which it cannot run is a difference like any other."""
-    if module and f"No module named {module}" in str(first.outcome.signature):
+    ending = str(first.outcome.signature)
+    if module and f"No module named {module}.__main__" in ending:
+        raise UsageError(f"{module} is a package with no __main__.py; name one of its modules")
+    if module and re.search(
+        rf"(No module named |specification for '){re.escape(module)}\b", ending
+    ):
         raise UsageError(f"{first.build.python} has no module {module}; add it with --with")
     cause = cause_of(first.outcome, program.source, first.build.python_version)
     if alone and cause and cause.kind == "cannot run" and not first.trace.findings:

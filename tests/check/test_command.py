@@ -173,6 +173,30 @@ def test_a_run_that_times_out_has_no_counts_and_confirms_nothing(
     assert "its hooks' calls and values are not known" in "".join(findings.lines([checked], []))
 
 
+@pytest.mark.parametrize(
+    ("module", "complaint"),
+    [
+        ("absent", "has no module absent;"),
+        ("absent.train", "has no module absent.train;"),
+        ("json.absent", "has no module json.absent;"),
+        ("email", "email is a package with no __main__.py"),
+    ],
+)
+def test_a_module_that_cannot_be_run_is_named_without_a_traceback(
+    hookrepro_check, module, complaint
+):
+    done = hookrepro_check("-m", module)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert complaint in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_an_exit_with_a_message_prints_what_python_does(tmp_path, hookrepro_check):
+    (tmp_path / "train.py").write_text("import sys\nsys.exit('no such dataset')\n")
+    done = hookrepro_check("train.py")
+    assert (done.returncode, done.stderr) == (1, "no such dataset\n")
+
+
 @pytest.mark.slow
 def test_a_librarys_tests_are_checked(tmp_path, hookrepro_check, build):
     if not build.python_version.startswith("{}.{}.".format(*sys.version_info)):

@@ -119,7 +119,8 @@ def run(request: dict[str, Any], report: int) -> int:
     if os.getpid() == pid:
         send(report, error=error)
     with contextlib.suppress(Exception):
-        print(error["traceback"], end="", file=sys.__stderr__)
+        text = f"{ended.code}\n" if isinstance(ended, SystemExit) else error["traceback"]
+        print(text, end="", file=sys.__stderr__)
     if request.get("quit_on_error"):
         os._exit(1)
     return 1
