@@ -26,6 +26,7 @@ _FAMILIES = (
     r"checkpoint-(by-keyword|in-list)",
     r"\w*max_?(un)?pool\dd",
     r"\w*det",
+    r"(RNN|GRU|LSTM)(Cell)?",
 )
 """Features that do one thing in several ways, so that a cause which needs one may take another."""
 _SAVING = re.compile("saved_tensors|save_on_cpu|register_hooks|checkpoint|reentrant")
