@@ -6,22 +6,17 @@ hook asks the engine whether each node will run, and that question refused the g
 Problem: a multi-grad hook makes backward raise when a watched tensor's node is a CppFunction.
 Issue: https://github.com/pytorch/pytorch/issues/125797
 Needs: torch.autograd.graph.register_multi_grad_hook
-Bug: >=2.1,<2.4 raises RuntimeError "but got CppFunction"
+Bug: <2.4 raises RuntimeError "but got CppFunction"
 Workaround: watch a clone of the tensor, and compute with that clone.
 Found: fuzzing
 """
-
-import sys
 
 import torch
 
 
 def scenario(device, clone=False):
     weight, seen = torch.ones(1, device=device, requires_grad=True), []
-    (hidden,) = torch._foreach_mul([weight], 2)
-    if "NotImplemented" in hidden.grad_fn.name():
-        print("foreach ops have no derivatives")
-        sys.exit(77)
+    (hidden,) = torch._foreach_sin([weight])
     if clone:
         hidden = hidden.clone()
     torch.autograd.graph.register_multi_grad_hook(

@@ -1,7 +1,8 @@
 """Backward runs inside FlopCounterMode when a module returns its tensor inside an object.
 
 In backward, a node on the module's output pushed its name, and a node on its input popped it. The
-forward hook finds no tensor in an object of the user's own class, so only the pop took place.
+forward hook finds no tensor in an object of the user's own class, so only the pop took place. A
+submodule that is given no input, such as a parametrization, had only the push, and failed alike.
 
 Problem: FlopCounterMode fails an assertion in backward if a module returns a custom object.
 Issue: none found
