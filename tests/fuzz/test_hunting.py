@@ -128,6 +128,36 @@ def test_a_nameless_hook_returns_a_gradient_only_where_no_error_is_left_pending(
     assert ("nameless" in met) == (release == "1.6.0")
 
 
+def test_attention_and_qr_get_only_inputs_for_which_they_have_an_answer(remote):
+    source = f"""
+import sys, torch
+sys.path.insert(0, {str(INSIDE.parent)!r})
+from inside.statements.operators import OPERATORS
+from inside.statements.tensors import OPS, SEVERAL
+
+square, row = torch.ones(2, 2), torch.ones(1, 2)
+(attention,) = (each for each in OPS if "attention" in each)
+torch.nn.functional.scaled_dot_product_attention = lambda q, k, v: [k.shape == v.shape]
+assert eval(attention.format(a="row", b="row", c="square")), "each value needs a key"
+for each in (each for each in OPERATORS + SEVERAL if "linalg.qr(" in each):
+    assert eval(each.format(a="square"))[1].det().abs() > 0.1, each
+"""
+    if remote.build.release != LATEST:
+        pytest.skip("early releases lack these ops")
+    outcome = remote.runner.run(Script(source), remote.build)
+    assert outcome.status == "passed", outcome.signature
+
+
+@pytest.mark.slow
+def test_no_hook_keeps_a_gradient_once_a_leaf_has_another_shape(remote):
+    texts = [listing(steps) for steps in remote.write(0, range(6000), "observer")]
+    resized = [
+        re.sub("(?s).*?(<(resize_|data-shape|outs?)>|$)", "", text, count=1) for text in texts
+    ]
+    assert any(resized) and any("-keeps>" in text for text in texts)
+    assert [rest for rest in resized if "-keeps>" in rest] == []
+
+
 def test_a_failure_that_does_not_recur_is_counted(remote, tmp_path):
     fault = (
         "T = torch.Tensor; T.register_hook = lambda *a, f=T.register_hook, once=[0]: "

@@ -155,6 +155,8 @@ def retain_grad(b: Builder) -> None:
 @statement("observer")
 def kept_gradients_stay(b: Builder) -> None:
     """Nothing but the program changes a gradient that a hook has kept."""
+    if "resized" in b.marks:
+        raise Skip  # a leaf takes a gradient of its former shape only while nothing else holds it
     site = b.pick([on_tensor, on_node, on_accumulator])(b)
     b.mark("reads", unless="batched")
     hook, root = b.fresh("f"), loss(b, b.focus[-1:])

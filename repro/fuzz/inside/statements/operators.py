@@ -14,7 +14,8 @@ _LINALG = table("""
     solve_triangular({a}, {b}, upper=True); lstsq({a}, {b}, driver='gels')[0]; vecdot({a}, {b})
     householder_product({a}, {b}[0]); lu_solve(*torch.linalg.lu_factor({a}), {b}); eigvals({a})
     vander({a}); matrix_exp({a}.tanh()); cond({a}, 'fro'); tensorinv({a}, 1); inv_ex({a})
-    tensorsolve({a}, {b}[0]); qr({a}, 'complete'); matrix_norm({a}, 'nuc'); solve_ex({a}, {b})
+    tensorsolve({a}, {b}[0]); qr({a} + torch.eye(*{a}.shape[-2:]).type_as({a}), 'complete')
+    matrix_norm({a}, 'nuc'); solve_ex({a}, {b})
 """)
 _FUNCTIONAL = table("""
     gelu({a}); silu({a}); elu({a}); mish({a}); logsigmoid({a}); softplus({a}); glu({a})

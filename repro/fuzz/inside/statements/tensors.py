@@ -15,6 +15,7 @@ def table(text: str) -> list[str]:
 
 
 SHAPES = ["(2, 2)"] * 12 + ["(2,)", "()", "(2, 2, 2)", "(1, 2)", "(3, 2)", "(0, 2)"]
+# Attention corrupts the heap if it is given more values than keys.
 OPS = table("""
     {a} * 1; {a} * 2; {a} + {b}; {a} * {b}; {a} - {b}; {a} @ {b}; {a}.sin(); {a}.tanh()
     {a}.clone(); {a}.sigmoid(); {a}.relu(); {a}.sum(0); {a}.mean(); {a}.softmax(-1); {a} ** 2
@@ -24,7 +25,7 @@ OPS = table("""
     torch.nn.functional.dropout({a}); torch.einsum('ij,jk', {a}, {b}); {a}[{a} > 0]
     {a} * torch.rand_like({a})
     torch.nn.functional.normalize({a}); torch.lerp({a}, {b}, 0.3); {a}.roll(1); {a}.trace()
-    torch.nn.functional.scaled_dot_product_attention({a}[None], {b}[None], {c}[None])[0]
+    torch.nn.functional.scaled_dot_product_attention({a}[None], {b}[None], {b}[None] * {c}.sum())[0]
     torch.nn.functional.mse_loss({a}, {b}); torch.cdist({a}, {b} + 5); {a}.sign(); {a}.tanh().exp()
     torch.nn.functional.cross_entropy({a}, torch.tensor([0, 1])); {a}.tanh().matrix_exp()
 """)
@@ -34,9 +35,11 @@ VIEWS = table("""
     {a}.as_strided((2,), (1,)); {a}.unfold(0, 1, 1); {a}.squeeze(); {a}.movedim(0, -1)
     torch.view_as_complex({a}); {a}.tensor_split(2)[1]; {a}.unflatten(0, (1, -1)); {a}.flatten()
 """)
+# Without full rank, the gradient of qr is rounding noise.
 SEVERAL = table("""
     torch.var_mean({a}, 0); torch.std_mean({a}, 0); {a}.max(0); {a}.sort(); {a}.topk(1)
-    torch.slogdet({a}); torch.linalg.qr({a}); torch._foreach_mul([{a}, {b}], 2)
+    torch.slogdet({a}); torch.linalg.qr({a} + torch.eye(*{a}.shape[-2:]).type_as({a}))
+    torch._foreach_mul([{a}, {b}], 2)
     torch._foreach_sin([{a}, {b}]); torch.aminmax({a}); torch.var_mean({a}, 0, keepdim=True)
     torch.native_layer_norm({a}, (2,), None, None, 0.1); {a}.unsafe_chunk(2); {a}.cummax(0)
 """)
@@ -239,6 +242,8 @@ def rebind(b: Builder, name: str = "") -> None:
     elif kind not in ("data", "no_grad-inplace"):
         b.mark("new node", unless="swap")
     b.add(kind, b.fill(template, a=name))
+    if kind in ("out", "outs", "resize_", "data-shape"):
+        b.mark("resized")
 
 
 @statement(share=0.05)
