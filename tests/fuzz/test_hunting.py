@@ -158,6 +158,34 @@ def test_no_hook_keeps_a_gradient_once_a_leaf_has_another_shape(remote):
     assert [rest for rest in resized if "-keeps>" in rest] == []
 
 
+def test_a_statement_is_skipped_where_it_would_make_the_hooked_form_invalid(remote):
+    source = f"""
+import random, sys
+sys.path.insert(0, {str(INSIDE.parent)!r})
+from inside.builder import Builder
+from inside.props.values import raised
+from inside.statements import observers, tensors
+
+def written(write, choice, *marks):
+    b = Builder(random.Random(0), "observer")
+    b.result("plain", "torch.randn(2, 2, requires_grad=True)")
+    b.marks.update(marks)
+    b.pick = lambda items: choice if choice in items else items[0]
+    return raised(lambda: write(b))
+
+aged = observers.module_of_early_release
+for write, choice, mark in [
+    (aged, "register_state_dict_post_hook", "_register_state_dict_hook"),
+    (tensors.rebind, ("data-shape", tensors.REBINDINGS["data-shape"]), "retained t1"),
+]:
+    assert (written(write, choice), written(write, choice, mark)) == ("nothing", "Skip"), choice
+"""
+    if remote.build.release != LATEST:
+        pytest.skip("early releases have no public state_dict hook")
+    outcome = remote.runner.run(Script(source), remote.build)
+    assert outcome.status == "passed", outcome.signature
+
+
 def test_a_failure_that_does_not_recur_is_counted(remote, tmp_path):
     fault = (
         "T = torch.Tensor; T.register_hook = lambda *a, f=T.register_hook, once=[0]: "

@@ -16,6 +16,7 @@ from .sites import (
     STATE_HOOKS,
     Site,
     call_hook,
+    keep_apart,
     on_accumulator,
     on_node,
     on_tensor,
@@ -273,6 +274,7 @@ def module_of_early_release(b: Builder) -> None:
     """It is given the tables of hooks that it lacks, and each kind of hook can then be used."""
     name, api = b.fresh("m"), b.pick([*MODULE_HOOKS, *STATE_HOOKS])
     _, method, options = call_hook(b, api, everywhere=False)
+    keep_apart(b, api)
     made = f"{name} = torch.nn.Linear(2, 2)"
     b.add("aged", f"{made}\n{name} = aged({name})\n{name}.{method}(ignore{options}).remove()", made)
     b.add("load", f"{name}.load_state_dict({name}.state_dict())")

@@ -29,7 +29,6 @@ STATE_HOOKS = [
 ]
 PRIVATE_STATE_HOOKS = ["_register_state_dict_hook", "_register_load_state_dict_pre_hook"]
 _EXCLUSIVE = ("register_state_dict_post_hook", "_register_state_dict_hook")
-"""torch refuses to register one function through both."""
 
 
 class Site(NamedTuple):
@@ -154,11 +153,16 @@ def _round_trip(b: Builder, name: str) -> None:
     b.see("state", f"sorted({name}.state_dict())")
 
 
+def keep_apart(b: Builder, api: str) -> None:
+    """torch refuses to register one function as both a public and a private state_dict hook."""
+    if api in _EXCLUSIVE:
+        b.mark(api, unless=_EXCLUSIVE[_EXCLUSIVE.index(api) - 1])
+
+
 def on_state(b: Builder) -> Site:
     api = b.pick(STATE_HOOKS + PRIVATE_STATE_HOOKS)
     b.need(f"torch.nn.Module.{api}")
-    if api in _EXCLUSIVE:
-        b.mark(api, unless=_EXCLUSIVE[_EXCLUSIVE.index(api) - 1])
+    keep_apart(b, api)
     name = module(b)
     b.pending.append(partial(_round_trip, b, name))
     return Site(api, f"{name}.{api}({{}})", backward=False)

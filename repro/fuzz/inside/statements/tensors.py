@@ -233,6 +233,8 @@ def rebind(b: Builder, name: str = "") -> None:
     uses = sum(name in step.variables for step in b.steps if not step.hooked)
     if kind == "relive" and b.oracle == "gradient" and uses > 1:
         raise Skip  # nothing says whether its earlier uses still add to a gradient that it retains
+    if kind == "data-shape" and f"retained {name}" in b.marks:
+        raise Skip  # its earlier uses would add a gradient of the old shape to what it retains
     if kind == "swap" and (inner(b[name]) or f"retained {name}" in b.marks):
         raise Skip  # it refuses a tensor that retains its gradient
     if kind in ("data", "data-dtype", "data-shape", "swap") and "packs" in b.marks:
